@@ -1,0 +1,1 @@
+"""Where each number came from, why it changed, and what breaks if you touch it."""

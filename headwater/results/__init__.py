@@ -1,0 +1,1 @@
+"""The typed answers that Workspace gives, the same through every interface."""
