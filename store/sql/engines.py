@@ -1,0 +1,124 @@
+"""The second guard: DuckDBs that can reach only the files named, and cannot be reconfigured."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import TYPE_CHECKING
+
+from store.sql.text import literal
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Connection
+
+TIME_LIMIT_SECONDS = 600
+
+_LOCK = "SET enable_external_access = false; SET lock_configuration = true"
+
+
+def _connect(**config: str | int) -> Connection:
+    import duckdb
+
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "allow_community_extensions": False,
+            "allow_persistent_secrets": False,
+            "python_enable_replacements": False,
+            "temp_directory": "",
+            **config,
+        }
+    )
+    connection.execute("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'")
+    return connection
+
+
+@cache
+def _shared() -> Connection:
+    # With no threads of its own it also works after a fork. The threshold makes a PIVOT plan as
+    # one filtered aggregate a column, which shows where each column comes from.
+    connection = _connect(
+        threads=1,
+        async_threads=0,
+        pivot_filter_threshold=1_000_000,
+        disable_database_invalidation=True,
+        max_execution_time=TIME_LIMIT_SECONDS * 1000,
+    )
+    connection.execute(_LOCK)
+    return connection
+
+
+def fileless() -> Connection:
+    """A connection that reaches no file, to parse and plan in. Its temporary tables are its own."""
+    return _shared().cursor()
+
+
+class _Spare:
+    """Starting a DuckDB takes longer than most queries, so the next one starts in advance."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._ready: list[Connection] = []
+        self._starting: threading.Thread | None = None
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(
+                before=self._before_fork,
+                after_in_parent=self._lock.release,
+                after_in_child=self._lock.release,
+            )
+
+    def take(self) -> Connection:
+        with self._lock:
+            self._wait()
+            ready = self._ready.pop() if self._ready else None
+        return ready or _connect()
+
+    def refill(self) -> None:
+        with self._lock:
+            if self._starting or self._ready:
+                return
+            # Not a daemon: Python must not shut down under a thread that is inside DuckDB.
+            thread = threading.Thread(target=self._start, name="duckdb-spare", daemon=False)
+            with suppress(RuntimeError):  # Python is already shutting down.
+                thread.start()
+                self._starting = thread
+
+    def _start(self) -> None:
+        self._ready.append(_connect())
+
+    def _wait(self) -> None:
+        if self._starting:
+            self._starting.join()
+            self._starting = None
+
+    def _before_fork(self) -> None:
+        # A child would inherit the spare without its threads, and hang on closing it.
+        self._lock.acquire()
+        self._wait()
+        while self._ready:
+            self._ready.pop().close()
+
+
+_spare = _Spare()
+
+
+@contextmanager
+def confined(paths: Sequence[str]) -> Iterator[Connection]:
+    """A DuckDB for one statement, which reaches these files and a temporary folder of its own."""
+    with tempfile.TemporaryDirectory(prefix="headwater-sql-") as folder:
+        try:
+            with _spare.take() as connection:
+                connection.execute(
+                    f"SET temp_directory = {literal(folder)};"
+                    f"SET allowed_paths = {literal(paths)};"
+                    f"SET max_execution_time = {round(TIME_LIMIT_SECONDS * 1000)};"
+                    f"SET errors_as_json = true; {_LOCK}"
+                )
+                yield connection
+        finally:
+            _spare.refill()

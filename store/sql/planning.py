@@ -1,0 +1,53 @@
+"""Binds a checked statement against empty tables, which resolves every name in it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from store.sql.engines import fileless
+from store.sql.guard import Node
+from store.sql.messages import report_of
+from store.sql.statement import Statement
+from store.sql.text import distinct_names, literal, quote
+from store.structure import Column
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """A statement's output names, and its unoptimised plan unless DuckDB cannot write that out."""
+
+    names: list[str]
+    root: Node | None
+
+
+def plan(statement: Statement, tables: Mapping[str, Sequence[Column]]) -> Plan:
+    """Tables in the plan are named as the keys of `statement.bind(tables)`."""
+    import duckdb
+
+    source = statement.parsed
+    script = [
+        f"CREATE TEMP TABLE {quote(name)} "
+        f"({', '.join(f'{quote(column.name)} {column.type.sql}' for column in tables[key])})"
+        for name, key in statement.bind(tables).items()
+    ]
+    script.append(
+        f"SELECT json_serialize_plan({literal(source.text)}, optimize := false, skip_null := true)"
+    )
+    with fileless() as connection:
+        answer: Node = {}
+        try:
+            [(text,)] = connection.execute(";".join(script)).fetchall()
+            answer = _loaded(text)
+            names = connection.sql(source.text).columns
+        except duckdb.Error as error:
+            raise source.reported(answer if answer.get("error") else report_of(error)) from None
+    return Plan(distinct_names(names), answer["plans"][0] if "plans" in answer else None)
+
+
+def _loaded(text: str) -> Node:
+    try:
+        return dict(json.loads(text))
+    except RecursionError:
+        return {}

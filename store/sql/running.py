@@ -1,0 +1,111 @@
+"""Runs a checked statement over versions of datasets: files and text in, Arrow out."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from store.errors import DamagedError, HeadwaterError, SqlError
+from store.sql import engines
+from store.sql.messages import Source, report_of
+from store.sql.model import TableFiles
+from store.sql.results import needs_text, to_frame
+from store.sql.statement import parse
+from store.sql.text import literal, quote
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Connection
+
+
+def run(sql: str, tables: Mapping[str, TableFiles], *, limit: int | None = None) -> pl.DataFrame:
+    """The result of one read-only query, or its first `limit` rows."""
+    import duckdb
+
+    if limit is not None and limit < 0:
+        raise SqlError(f"The limit on rows is {limit}. Give zero or more.")
+    statement = parse(sql)
+    read = {key: tables[key] for key in statement.bind(tables).values()}
+    source = statement.source
+    with engines.confined([path for table in read.values() for path in _paths(table)]) as engine:
+        try:
+            for name, key in statement.bind(tables).items():
+                _create_view(engine, name, tables[key])
+            result = _bound(engine, source)
+            names = result.columns
+            as_text = [needs_text(type_) for type_ in result.types]
+            if limit is not None or any(as_text):
+                source = _wrapped(source, as_text, limit)
+                result = engine.sql(source.text)
+            rows = result.to_arrow_table()
+        except duckdb.Error as error:
+            raise _refusal(error, source, read) from None
+    return to_frame(rows, names)
+
+
+def _paths(table: TableFiles) -> list[str]:
+    return [str(path.absolute()) for path in table.files]
+
+
+def _bound(engine: Connection, source: Source) -> Any:
+    import duckdb
+
+    try:
+        return engine.sql(source.text)
+    except (duckdb.BinderException, duckdb.CatalogException):
+        engine.execute(source.text)  # Fails in the same way, and also says where.
+        raise
+
+
+def _wrapped(source: Source, as_text: list[bool], limit: int | None) -> Source:
+    columns = [f"#{n}::VARCHAR" if cast else f"#{n}" for n, cast in enumerate(as_text, 1)]
+    end = "\n)" if limit is None else f"\n) LIMIT {literal(limit)}"
+    return source.between(f"SELECT {', '.join(columns)} FROM (", end)
+
+
+def _create_view(engine: Connection, name: str, table: TableFiles) -> None:
+    names = [column.name for column in table.columns]
+    if table.files:
+        values = [quote(column.id) for column in table.columns]
+        starts = literal([0, *accumulate(table.row_counts[:-1])])
+        position = "file_row_number"
+        if len(table.files) > 1:
+            position += f" + {starts}[file_index::BIGINT + 1]"
+        rest = f"FROM read_parquet({literal(_paths(table))}, hive_partitioning = false)"
+        if table.live is not None:
+            engine.execute(f"SET VARIABLE {quote(name)} = ?::BLOB::BIT", [table.live])
+            rest += f" WHERE get_bit(getvariable({literal(name)}), ({position})::INTEGER) = 1"
+    else:
+        values = [f"NULL::{column.type.sql}" for column in table.columns]
+        position, rest = "NULL::BIGINT", "WHERE false"
+    if table.position_column is not None:
+        names.append(table.position_column)
+        values.append(position)
+    # Users' names go on the view alone, where they cannot shadow an id or `file_row_number`.
+    engine.execute(
+        f"CREATE VIEW {quote(name)} ({', '.join(map(quote, names))}) "
+        f"AS SELECT {', '.join(values)} {rest}"
+    )
+
+
+def _refusal(error: Exception, source: Source, read: Mapping[str, TableFiles]) -> HeadwaterError:
+    import duckdb
+
+    report = report_of(error)
+    message = report["exception_message"]
+    for name, table in read.items():
+        if any(path.name in message for path in table.files):
+            return DamagedError(
+                f"A data file of {name!r} is missing or cannot be read. Restore it from a backup."
+            )
+    if isinstance(error, duckdb.OutOfMemoryException):
+        return SqlError("The statement ran out of memory. Filter earlier, and check its joins.")
+    if re.match("Query exceeded maximum execution time", message):
+        return SqlError(
+            f"The statement was stopped after {engines.TIME_LIMIT_SECONDS:g} seconds. "
+            "Look for a join without a condition, or a recursion without an end."
+        )
+    return source.reported(report)
