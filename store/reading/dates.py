@@ -1,0 +1,216 @@
+"""Reads dates and times as people write them, and never guesses day from month."""
+
+from __future__ import annotations
+
+import re
+
+import polars as pl
+
+from store.reading.cells import Reading, all_match, sample, without
+from store.structure import ColumnType, DateOrder, Spelling
+
+# English, German, French, Spanish, Italian, Dutch and Portuguese.
+_MONTH_NAMES = (
+    "jan january januar jän jänner janv janvier ene enero gen gennaio januari janeiro",
+    "feb february februar févr fév février febrero febbraio februari fev fevereiro",
+    "mar march mär mrz märz mars marzo mrt maart março",
+    "apr april avr avril abr abril aprile",
+    "may mai mayo mag maggio mei maio",
+    "jun june juni juin junio giu giugno junho",
+    "jul july juli juil juillet julio lug luglio julho",
+    "aug august août ago agosto augustus",
+    "sep sept september septembre septiembre set settembre setembro",
+    "oct october okt oktober octobre octubre ott ottobre out outubro",
+    "nov november novembre noviembre novembro",
+    "dec december dez dezember déc décembre dic diciembre dicembre dezembro",
+)
+_MONTHS = {name: n for n, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+
+_CLOCK = (
+    r"(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})"
+    r"(?::(?P<second>[0-9]{2})(?:[.,](?P<fraction>[0-9]{1,9}))?)?(?:\s?(?P<half>[ap])\.?m\.?)?"
+)
+_ZONE = r"\s?(?P<zone>z|utc|gmt|(?:utc|gmt)?[+-][0-9]{2}(?::?[0-9]{2})?)"
+_WORD = r"[a-zäçéû]{3,10}"
+_PART = rf"[0-9]{{1,4}}|{_WORD}"
+_BETWEEN = r"(?:st|nd|rd|th|er)?(?:[-/年月]|\.? de | of |[.,]?\s|\.)"
+_MOMENT = (
+    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s)?"
+    rf"(?P<a>{_PART}){_BETWEEN}(?P<b>{_PART}){_BETWEEN}(?P<c>[0-9]{{1,4}})日?"
+    rf"(?:(?:t|,?\s+|\sat\s){_CLOCK}(?:{_ZONE})?)?$"
+)
+# Only to pick what to try: 1.2.10 is a version, and 1 234 567 a number.
+LOOKS_DATED = re.compile(
+    rf"(?![0-9]+ [0-9]|[0-9]\.[0-9]+\.[0-9]{{1,3}}$|[0-9]+\.(?:[0-9]\.[0-9]{{1,3}}$|[0-9]{{3}})){_MOMENT}",
+    re.IGNORECASE,
+)
+LOOKS_TIMED = re.compile(f"^{_CLOCK}$", re.IGNORECASE)
+
+_ISO_DATE = r"^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
+_ISO_CLOCK = r"[0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]{1,6})?"
+_DATE = ColumnType(name="date")
+_LOCAL = ColumnType(name="timestamp")
+_INSTANT = ColumnType(name="timestamp", utc=True)
+# What machines write needs no taking apart.
+_ISO_FORMS = (
+    (f"{_ISO_DATE}$", "%Y-%m-%d", _DATE),
+    (f"{_ISO_DATE} {_ISO_CLOCK}$", "%Y-%m-%d %H:%M:%S%.f", _LOCAL),
+    (f"{_ISO_DATE}T{_ISO_CLOCK}$", "%Y-%m-%dT%H:%M:%S%.f", _LOCAL),
+    (
+        f"{_ISO_DATE}T{_ISO_CLOCK}(?:Z|[+-][0-9]{{2}}:[0-9]{{2}})$",
+        "%Y-%m-%dT%H:%M:%S%.f%#z",
+        _INSTANT,
+    ),
+)
+_ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
+
+
+def read_dates(
+    text: pl.Series, target: ColumnType | None, order: DateOrder | None, insist: bool = False
+) -> Reading:
+    """Reads into `target` or a widening of it, and without one into the narrowest type.
+
+    `order` settles what the column leaves open. With `insist` it does so even where other values
+    contradict it, and those then do not fit.
+    """
+    first = sample(text)
+    for pattern, form, type_ in _ISO_FORMS:
+        if all_match(text, first, pattern):
+            if type_ is _DATE:
+                values = text.str.to_date(form, strict=False)
+            else:
+                values = text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+            return Reading(*_fit(values, type_, target))
+
+    distinct = text.drop_nulls().unique()
+    spelled = distinct.str.to_lowercase()
+    if target:
+        spelled = spelled.str.replace("^([12][0-9]{3})([0-9]{2})([0-9]{2})$", "${1}-${2}-${3}")
+    parts = spelled.str.extract_groups(_MOMENT).struct.unnest()
+    days = _days(parts, any_century=insist)
+    chosen, is_shown, is_open = _choose_order(days, order, insist)
+    values, type_ = days[chosen], _DATE
+    if parts["hour"].count():
+        values, type_ = _moments(parts, values, target)
+    values, type_ = _fit(values, type_, target)
+    short_years = days["short_year"].any()
+    return Reading(
+        text.replace_strict(distinct, values, default=None, return_dtype=type_.dtype),
+        type_,
+        Spelling(date_order=chosen if is_shown else None),
+        "date_order" if is_open else None,
+        "two-digit years were read as 1950 to 2049" if short_years else None,
+    )
+
+
+def _days(parts: pl.DataFrame, any_century: bool) -> pl.DataFrame:
+    """The date that each value is under each order, or null where it is none."""
+    texts = parts.select("a", "b", "c")
+    distinct = texts.unique()
+    a, b, c = pl.col("a"), pl.col("b"), pl.col("c")
+
+    def is_name(part: pl.Expr) -> pl.Expr:
+        return part >= "a"
+
+    def date(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
+        number = year.cast(pl.Int32, strict=False)
+        # Spreadsheets and programs disagree on the century of 30 to 68.
+        agreed = ~number.is_between(30, 68) | any_century
+        full = (
+            pl.when((year.str.len_bytes() == 4) & (number > 0))
+            .then(year)
+            .when((year.str.len_bytes() == 2) & agreed)
+            .then((number + pl.when(number < 50).then(2000).otherwise(1900)).cast(pl.String))
+        )
+        month = month.replace(list(_MONTHS), [str(number) for number in _MONTHS.values()])
+        return pl.concat_str(full, month, day, separator="-").str.to_date("%Y-%m-%d", strict=False)
+
+    year_first = a.str.contains("^[0-9]{4}$")
+    settled = (
+        pl.when(year_first)
+        .then(date(a, b, c))
+        .when(is_name(a))
+        .then(date(c, a, b))
+        .otherwise(date(c, b, a))
+    )
+    by_itself = year_first | is_name(a) | is_name(b)
+    orders = {"dmy": date(c, b, a), "mdy": date(c, a, b), "ymd": date(a, b, c)}
+    days = distinct.with_columns(
+        **{name: pl.when(by_itself).then(settled).otherwise(day) for name, day in orders.items()},
+        short_year=~year_first & (c.str.len_bytes() == 2),
+    )
+    return texts.join(days, on=["a", "b", "c"], how="left", maintain_order="left")
+
+
+def _choose_order(
+    days: pl.DataFrame, order: DateOrder | None, insist: bool
+) -> tuple[DateOrder, bool, bool]:
+    """The order, whether the column shows it, and whether it leaves it open."""
+    fitting = {each: days[each].count() for each in _ORDERS}
+    best = [each for each in _ORDERS if fitting[each] == max(fitting.values())]
+    if order and insist and (days[order] != days[best[0]]).any():
+        return order, False, True
+    if len(best) == 1:
+        return best[0], True, False
+    is_open = not all(days[each].equals(days[best[0]]) for each in best)
+    if is_open and order:
+        return order, False, True
+    return best[0], False, is_open
+
+
+def _since_midnight(parts: pl.DataFrame) -> pl.Series:
+    """Microseconds, or null where the clock is impossible or finer than that."""
+    hour, minute = pl.col("hour").cast(pl.Int64), pl.col("minute").cast(pl.Int64)
+    second = pl.col("second").cast(pl.Int64).fill_null(0)
+    nanos = pl.col("fraction").str.pad_end(9, "0").cast(pl.Int64).fill_null(0)
+    half = pl.col("half")
+    possible = (hour < pl.when(half.is_null()).then(24).otherwise(13)) & (minute < 60)
+    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + (half == "p") * 12)
+    micros = ((hour * 60 + minute) * 60 + second) * 1_000_000 + nanos // 1000
+    return parts.select(
+        pl.when(possible & (second < 60) & (nanos % 1000 == 0)).then(micros)
+    ).to_series()
+
+
+def _moments(
+    parts: pl.DataFrame, days: pl.Series, target: ColumnType | None
+) -> tuple[pl.Series, ColumnType]:
+    clock = _since_midnight(parts).set(parts["hour"].is_null(), 0)
+    micros = days.cast(pl.Datetime("us")).cast(pl.Int64) + clock
+    zone = parts["zone"]
+    utc = target.utc if target and target.name == "timestamp" else zone.count() * 2 > len(zone)
+    if not utc:
+        return without(micros, zone.is_not_null()).cast(_LOCAL.dtype), _LOCAL
+    offsets = {name: _offset(name) for name in zone.drop_nulls().unique()}
+    offset = zone.replace_strict(offsets, default=None, return_dtype=pl.Int64)
+    return (micros - offset).cast(_INSTANT.dtype), _INSTANT
+
+
+def _offset(zone: str) -> int | None:
+    digits = re.sub("[^0-9]", "", zone).ljust(4, "0")
+    hours, minutes = int(digits[:2]), int(digits[2:])
+    if hours > 23 or minutes > 59:
+        return None
+    return (hours * 60 + minutes) * 60_000_000 * (-1 if "-" in zone else 1)
+
+
+def _fit(
+    values: pl.Series, type_: ColumnType, target: ColumnType | None
+) -> tuple[pl.Series, ColumnType]:
+    if target is None or target == type_:
+        return values, type_
+    if target.name == "date":
+        days = values.cast(pl.Date)
+        only_days = not type_.utc and (days.cast(values.dtype) == values).all()
+        return (days, _DATE) if only_days else (values, type_)
+    if target.utc != type_.utc:
+        return pl.Series(dtype=target.dtype).extend_constant(None, len(values)), target
+    return values.cast(target.dtype), target
+
+
+def read_times(text: pl.Series) -> Reading:
+    distinct = text.drop_nulls().unique()
+    parts = distinct.str.to_lowercase().str.extract_groups(f"^{_CLOCK}$").struct.unnest()
+    times = (_since_midnight(parts) * 1000).cast(pl.Time)
+    values = text.replace_strict(distinct, times, default=None, return_dtype=pl.Time)
+    return Reading(values, ColumnType(name="time"))

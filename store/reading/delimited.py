@@ -1,0 +1,206 @@
+"""Splits CSV and TSV into cells, keeping the line on which each row begins."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from store.errors import FileError
+from store.reading import scanning
+from store.reading.cells import SPACES
+from store.reading.dialect import NO_SEPARATOR, Dialect, find_dialect
+from store.reading.files import detect_encoding, to_utf8
+from store.reading.grid import Fault, Grid, Record
+from store.reading.header import SEARCHED, find_header
+from store.reading.model import Layout, ReadOptions
+from store.reading.problems import MAX_COLUMNS, check_shape, problems
+
+_TOP_BYTES = 4_000_000
+# Polars would take a file that begins with one of these for a compressed one.
+_LIKE_ZLIB = (b"x^", b"x\x01")
+
+
+def read_delimited(
+    content: bytes, options: ReadOptions, known: Collection[str], enough: int | None
+) -> Grid:
+    """The cells of `content`, or of the whole lines in its first `enough` bytes."""
+    encoding = options.encoding or detect_encoding(content)
+    partial = enough is not None and len(content) > enough
+    data = scanning.with_line_feeds(to_utf8(content[:enough], encoding, whole=not partial))
+    if partial:
+        data = data[: data.rfind(b"\n") + 1]
+    if data.endswith(b"\x1a"):  # How DOS marked the end of a file.
+        data = data[:-1]
+
+    start = _offset_of_line(data, options.header_line or 1)
+    end = min(_offset_of_line(data, SEARCHED + 1, start), start + _TOP_BYTES)
+    top = data[:end].decode(errors="ignore")
+    if top.count("\0") * 3 > len(top):
+        raise FileError(
+            f"The file is not {encoding} text. Set the encoding (such as --encoding utf-16-le), "
+            "or export it again.",
+            option="encoding",
+        )
+    dialect = find_dialect(top, options.separator, options.header_line, known)
+    header = find_header(dialect.records, options.header_line, known)
+    check_shape(0, header.extent)
+    separator, quote = dialect.separator, dialect.quote
+
+    body = data[_offset_of_line(data, header.line) :]
+    quoted = quote.encode() in body
+    if quoted and not scanning.is_quoted_by_the_book(body, separator, quote):
+        body = scanning.requote(body, separator, quote, header.line, partial)
+        # A header with an odd quote is only now split as the rows will be.
+        mended = body[:end].decode(errors="ignore")
+        header = Record(header.line, dialect.split(mended))
+
+    layout = Layout(
+        format="csv",
+        encoding=encoding,
+        separator=None if separator == NO_SEPARATOR else separator,
+        header_line=header.line,
+    )
+    grid = _split(body, dialect, header, layout)
+    above = top.split("\n")[: header.line - 1]
+    grid.titles = [
+        Record(line, [cell.strip(SPACES) for cell in text.split(separator)])
+        for line, text in enumerate(above, 1)
+        if text.strip(SPACES + separator)
+    ]
+    is_ascii = body.isascii()
+    spans_lines = quoted and grid.lines.len() + 1 < scanning.count(body, "\n") + (body[-1] != 10)
+    grid.may_need_trimming = (
+        not is_ascii or spans_lines or scanning.may_have_padding(body, separator, quote)
+    )
+    grid.may_need_normalising = (quoted and b"\r" in body) or (
+        not is_ascii and scanning.may_need_composing(body)
+    )
+    grid.partial = partial
+    return grid
+
+
+def _offset_of_line(data: bytes, line: int, start: int = 0) -> int:
+    for _ in range(line - 1):
+        start = data.find(b"\n", start) + 1
+        if not start:
+            return len(data)
+    return start
+
+
+def _parse(body: bytes, dialect: Dialect, width: int, ragged: bool) -> pl.DataFrame:
+    quote = dialect.quote.encode()
+    if body.startswith(_LIKE_ZLIB):
+        body = b" " + body
+    return pl.read_csv(
+        body,
+        has_header=False,
+        separator=dialect.separator,
+        quote_char=dialect.quote if quote in body else None,
+        schema={f"column_{n + 1}": pl.String for n in range(width)},
+        truncate_ragged_lines=ragged,
+        extra_columns="ignore" if ragged else "raise",
+    )
+
+
+def _split(body: bytes, dialect: Dialect, header: Record, layout: Layout) -> Grid:
+    """`body` begins with the header, which fixes the number of columns."""
+    width = min(len(header.cells), MAX_COLUMNS)
+    header = Record(header.line, header.cells[:width])
+    separator, quote = dialect.separator, dialect.quote
+    ended = body.endswith((b"\n", b"\r"))
+    line_count = scanning.count(body, "\n") + (not body.endswith(b"\n"))
+    check_shape(line_count, width)
+
+    cells, rows = None, None
+    # Polars stops at a row with too many cells. Which rows those are is the scan's to say.
+    with suppress(pl.exceptions.ComputeError, pl.exceptions.SchemaError):
+        cells = _parse(body, dialect, width, ragged=False)
+    if (
+        cells is None
+        or cells.height != line_count
+        or (cells.to_series(header.extent - 1).has_nulls() and not _all_full(body, dialect, cells))
+    ):
+        rows = scanning.scan_rows(body, separator, quote)
+    if cells is None:
+        cells = _parse(body, dialect, width, ragged=True)
+    if rows is None:
+        lines = pl.int_range(header.line + 1, header.line + line_count, eager=True)
+        return Grid(header, [], cells.slice(1), lines, layout)
+
+    if cells.height != len(rows.lines):
+        raise FileError(
+            f"The file's {len(rows.lines):,} records were read as {cells.height:,}, so its "
+            "separator or quotes are not what they seem. Set the separator (--separator).",
+            option="separator",
+        )
+    lines = pl.Series(rows.lines + header.line)
+    grid = Grid(header, [], cells.slice(1), lines.slice(1), layout)
+    grid.short = lines.filter(rows.widths < header.extent)
+    if not ended and rows.widths[-1] < header.extent:
+        grid.faults.append(
+            Fault(
+                f"The file is cut off: it ends on {{lines}} with {rows.widths[-1]} of "
+                f"{header.extent} cells and no line end. Download or export it again.",
+                problems(lines.tail(1), None, [_record(body, rows, len(lines) - 1)], "cut off"),
+            )
+        )
+    if overfull := _overfull(body, dialect, rows, cells, header):
+        grid.faults.append(
+            Fault(
+                f"There are more cells than the header's {header.extent} on {{lines}}. Put quotes "
+                f"around any value that holds {separator!r}, or add the missing column name.",
+                problems(
+                    lines.gather(overfull),
+                    None,
+                    [_record(body, rows, n) for n in overfull],
+                    "more cells than the header",
+                ),
+            )
+        )
+    return grid
+
+
+def _all_full(body: bytes, dialect: Dialect, cells: pl.DataFrame) -> bool:
+    """Whether the separators are just enough for no row to be short."""
+    if dialect.quote.encode() in body:
+        return False
+    return scanning.count(body, dialect.separator) == cells.height * (cells.width - 1)
+
+
+def _record(body: bytes, rows: scanning.Rows, n: int) -> str:
+    start = rows.ends[n - 1] + 1 if n else 0
+    return body[start : min(rows.ends[n], start + 1000)].decode(errors="ignore").rstrip("\r")
+
+
+def _overfull(
+    body: bytes, dialect: Dialect, rows: scanning.Rows, cells: pl.DataFrame, header: Record
+) -> list[int]:
+    """The records that hold something beyond the header's last cell."""
+    wide = np.flatnonzero(rows.widths > cells.width)
+    wide = wide[wide > 0]
+    if not len(wide):
+        return []
+    surplus = rows.widths[wide] - cells.width
+    # Where the surplus is empty, it is the last bytes of the record.
+    starts = np.maximum(rows.ends[wide] - 4 * surplus - 64, rows.ends[wide - 1] + 1)
+    spans = zip(starts.tolist(), rows.ends[wide].tolist(), strict=True)
+    tails = pl.Series([body[start:end].decode(errors="ignore") for start, end in spans])
+    s, q = f"\\x{ord(dialect.separator):02x}", dialect.quote
+    empties = tails.str.extract(rf"(?:{s}[ \xa0]*(?:{q} *{q})?)*\r?$", 0)
+    spilled = empties.str.count_matches(s).to_numpy() < surplus
+    if header.extent < cells.width and len(wide) * 2 < len(rows.widths):
+        # Where every line ends in a separator, a stray one pushes a value under the empty name.
+        spilled |= cells.to_series(-1).gather(wide).is_not_null().to_numpy()
+    return [int(n) for n in wide[spilled]]
+
+
+def lines_of(content: bytes, encoding: str | None, first: int, last: int) -> list[str]:
+    data = scanning.with_line_feeds(to_utf8(content, encoding or detect_encoding(content)))
+    wanted = islice(io.BytesIO(data), first - 1, last)
+    return [re.sub(r"\r?\n?\Z", "", line.decode()) for line in wanted]

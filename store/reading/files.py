@@ -1,0 +1,179 @@
+"""Opens a file, tells its format from its content, and turns its bytes into UTF-8."""
+
+from __future__ import annotations
+
+import codecs
+import gzip
+import io
+import re
+import zlib
+from pathlib import Path
+from typing import Literal
+
+import polars as pl
+
+from store.errors import FileError
+from store.reading import problems as limits
+from store.reading.model import Incoming
+from store.reading.problems import check_size, on_lines, problems
+
+_GZIP = b"\x1f\x8b"
+_OTHER_FORMATS = {
+    rb"%PDF-": "a PDF",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "an image",
+    rb"SQLite format 3": "a SQLite database",
+    rb"BZh[1-9]1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "an archive other than gzip",
+    rb"(?s).{257}ustar[\x00 ][0 ]": "a tar archive",
+    rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype|html|\?xml|table)\b": "a web page or XML",
+    rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:': "JSON",
+}
+_BLOCK = 1 << 16
+_ENCODING_HELP = "Set the encoding (such as --encoding cp1252), or save the file as UTF-8."
+
+
+def open_file(path: Path) -> Incoming:
+    """The file at `path`, unless it is past the size limit."""
+    try:
+        if path.is_dir():
+            raise FileError(f"{path} is a folder. Name one of the files in it.")
+        size = path.stat().st_size
+        check_size(size, f"{path.name} holds")
+        with path.open("rb") as stream:
+            # A pipe has no size to check beforehand.
+            content = stream.read() if size else _read_up_to(stream, limits.MAX_BYTES + 1)
+    except FileNotFoundError:
+        raise FileError(f"There is no file {path}. Check its name and folder.") from None
+    except OSError as error:
+        raise FileError(
+            f"Cannot read {path}: {error.strerror}. Check its name and permissions, and that no "
+            "other program has it locked."
+        ) from error
+    check_size(len(content), f"{path.name} holds")
+    return Incoming(path.name, content)
+
+
+def unpack(file: Incoming, enough: int | None = None) -> bytes:
+    """The file's content, out of its gzip if it has one. Of text, `enough` bytes will do."""
+    content = file.content
+    check_size(len(content), "The file holds")
+    if not content.startswith(_GZIP):
+        return content
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(content)) as stream:
+            if enough is not None and format_of(stream.peek(8)) == "csv":
+                return stream.read(enough + 1)
+            # Deflate packs at most 1,032 to 1. What could pass the limit is measured, not kept.
+            if len(content) * 1032 > limits.MAX_BYTES:
+                check_size(int.from_bytes(content[-4:], "little"), "The file unpacks to")
+                check_size(stream.seek(limits.MAX_BYTES + 1), "The file unpacks to")
+                stream.seek(0)
+            return stream.read()
+    except (OSError, EOFError, zlib.error) as error:
+        raise FileError(
+            "The gzip file is damaged or cut off. Download or compress it again."
+        ) from error
+
+
+def _read_up_to(stream: io.BufferedReader, size: int) -> bytes:
+    kept = io.BytesIO()
+    while kept.tell() < size and (block := stream.read(_BLOCK)):
+        kept.write(block)
+    return kept.getvalue()
+
+
+def format_of(content: bytes) -> Literal["csv", "excel", "parquet"]:
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return "excel"
+    if content.startswith(b"PAR1") and not content[4:5].decode("latin-1").isprintable():
+        return "parquet"
+    for signature, kind in _OTHER_FORMATS.items():
+        if re.match(signature, content):
+            raise FileError(f"The file is {kind}, not a table. Save it as CSV, Excel or Parquet.")
+    return "csv"
+
+
+def detect_encoding(content: bytes) -> str:
+    if content.isascii() and b"\0" not in content[:4]:
+        return "utf-8"
+    import chardet
+
+    encoding = chardet.detect(
+        _telling_sample(content),
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=True,
+        compat_names=False,
+    )["encoding"]
+    if encoding is None:
+        raise FileError(
+            f"The file is not text, an Excel workbook or Parquet. {_ENCODING_HELP}",
+            option="encoding",
+        )
+    return codecs.lookup(encoding).name
+
+
+def _telling_sample(content: bytes) -> bytes:
+    """The first line, and lines from all over the file that hold more than ASCII."""
+    if b"\0" in content[:1024] or content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        # Wide characters: a line cannot be cut out before the encoding is known.
+        return content[:_BLOCK]
+    if len(content) <= 4096:
+        return content
+    starts = range(0, len(content), _BLOCK)
+    telling = [start for start in starts if not content[start : start + _BLOCK].isascii()]
+    chosen = [*telling[: -1 : len(telling) // 16 + 1], *telling[-1:]]
+    lines = [content[:3] if content.startswith(codecs.BOM_UTF8) else b""]
+    for start in chosen:
+        for _ in range(64 // len(chosen)):
+            found = re.compile(rb"[\x80-\xff]").search(content, start, start + _BLOCK)
+            if not found:
+                break
+            # Both ends fall on a space, a digit or punctuation, which is inside no character.
+            before = content[max(found.start() - 256, 0) : found.start()]
+            after = content[found.start() : found.start() + 4096]
+            piece = re.search(rb"[^\r\n\x80-\xff]{0,40}\Z", before[-41:])
+            rest = re.match(rb"[^\r\n]{1,200}[^\x00-\x2f]*", after)
+            assert piece and rest
+            if not before or before[-1] < 0x80:
+                lines.append(piece[0] + rest[0] + b"\n")
+            start = found.start() + rest.end()
+    return b"".join(lines) or content[:_BLOCK]
+
+
+def to_utf8(content: bytes, encoding: str, whole: bool = True) -> bytes:
+    """`content` as UTF-8 with no byte-order mark. Unless `whole`, it may end inside a character."""
+    try:
+        "".encode(encoding)
+        codec = codecs.lookup(encoding)
+    except (LookupError, ValueError):
+        raise FileError(
+            f"There is no encoding {encoding!r}. {_ENCODING_HELP}", option="encoding"
+        ) from None
+    is_utf8 = codec.name in ("utf-8", "utf-8-sig")
+    if is_utf8 and content.isascii():
+        return content
+    decoder = codec.incrementaldecoder()
+    recoded = io.BytesIO()
+    try:
+        # In blocks, which stay in the processor's cache and never hold the file as one string.
+        for start in range(0, len(content), _BLOCK):
+            end = start + _BLOCK
+            text = decoder.decode(content[start:end], final=whole and end >= len(content))
+            if not is_utf8:
+                recoded.write(text.encode())
+    except UnicodeError:
+        raise _undecodable(content, encoding) from None
+    return (content if is_utf8 else recoded.getvalue()).removeprefix(codecs.BOM_UTF8)
+
+
+def _undecodable(content: bytes, encoding: str) -> FileError:
+    lines = pl.Series([content.decode(encoding, "replace")]).str.replace_all("\r\n?", "\n")
+    lines = lines.str.split("\n").explode()
+    bad = lines.str.contains("\ufffd", literal=True)
+    found = problems(bad.arg_true() + 1, None, lines.filter(bad), f"not valid {encoding}")
+    where = f" on {on_lines(found['line'])}" if found.height else ""
+    return FileError(
+        f"The file is not valid {encoding}{where}: it has another encoding, mixes two, or is cut "
+        f"off. {_ENCODING_HELP}",
+        found,
+        "encoding",
+    )

@@ -1,0 +1,217 @@
+"""Finds the header among a file's first rows, and gives every column a name."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+from statistics import median_low
+
+from store.errors import FileError
+from store.reading.cells import FORMULA, NULL_WORDS, clean_name
+from store.reading.columns import kind_of
+from store.reading.grid import Record, no_table
+from store.reading.problems import problems
+from store.structure import fold
+
+# How far down a header is looked for, and how many rows below it are evidence.
+SEARCHED = 100
+_EVIDENCE = 12
+FENCE = r"^(?:```|~~~)"
+
+
+def find_header(records: Sequence[Record], line: int | None, known: Collection[str]) -> Record:
+    """The record on `line`, or else the one that names the columns. `known` names are folded."""
+    rows = [record for record in records if any(record.cells)]
+    if line is not None:
+        for row in rows:
+            if row.line == line:
+                return row
+        raise FileError(
+            f"Line {line} holds no column names. Set the header line (--header-line) to one "
+            "that does, or leave it out.",
+            option="header_line",
+        )
+    fences = [n for n, row in enumerate(rows) if _is_fence(row)]
+    if fences and fences[0] + 1 < len(rows) and all(r.extent <= 2 for r in rows[: fences[0]]):
+        rows = rows[fences[0] + 1 :]
+    if not rows:
+        raise no_table()
+    if named := by_known_names(rows, known):
+        return named
+    position = _by_shape(rows)
+    header, below = rows[position], rows[position + 1 : position + 1 + _EVIDENCE]
+    if _is_data(header, below):
+        raise _unsure(header, "looks like a row of data, and no line above it names the columns")
+    if below and _is_group_row(header, below[0]):
+        raise _unsure(header, f"names only some columns, so the header may be line {below[0].line}")
+    return header
+
+
+def by_known_names(rows: Sequence[Record], known: Collection[str]) -> Record | None:
+    """The first of the rows with most known names, if they are most of what it holds."""
+    best, most = None, 0
+    for row in rows if known else ():
+        names = {fold(cell) for cell in row.filled}
+        matches = sum(name in known for name in names)
+        # One name alone, above a wider table, is a title.
+        alone = len(names) == 1 and len(known) > 1 and any(other.extent > 1 for other in rows)
+        if matches > most and matches * 2 > len(names) and not alone:
+            best, most = row, matches
+            if matches == len(known):
+                break
+    return best
+
+
+def _is_fence(row: Record) -> bool:
+    return row.extent == 1 and bool(re.match(FENCE, row.cells[0]))
+
+
+def _is_label(cell: str) -> bool:
+    return any(map(str.isalpha, cell)) and cell.lower() not in NULL_WORDS and not kind_of(cell)
+
+
+def _is_period(cell: str) -> bool:
+    return bool(re.fullmatch("(?:19|20)[0-9]{2}", cell)) or kind_of(cell) == "date"
+
+
+def _typed_below(header: Record, below: Sequence[Record]) -> dict[int, list[str]]:
+    """The values under each cell of `header`, where nearly all are numbers, dates or the like."""
+    typed = {}
+    for position in range(header.extent):
+        cells = (row.cells[position] for row in below if position < len(row.cells))
+        values = [cell for cell in cells if cell and cell.lower() not in NULL_WORDS]
+        if values and sum(kind_of(value) is not None for value in values) * 3 >= len(values) * 2:
+            typed[position] = values
+    return typed
+
+
+def _stands_out(row: Record, below: Sequence[Record]) -> bool:
+    """Whether `row` is words, or the periods of a cross table, over numbers or dates."""
+    typed = _typed_below(row, below)
+    named = [(row.cells[position], values) for position, values in typed.items()]
+    return any(cell for cell, _ in named) and all(
+        not cell or _is_label(cell) or (_is_period(cell) and not all(map(_is_period, values)))
+        for cell, values in named
+    )
+
+
+def _is_remark(row: Record) -> bool:
+    """Whether `row` reads as a title, a comment or a detail such as "Exported: 3 May"."""
+    first = row.filled[0]
+    return len(row.filled) == 1 or first.startswith("#") or first.endswith(":") or ": " in first
+
+
+def _by_shape(rows: Sequence[Record]) -> int:
+    """The first row, unless a later one is plainly the header and all above it plainly are not."""
+    position = widest = 0
+    for n, (previous, row) in enumerate(pairwise(rows), 1):
+        widest = max(widest, len(set(previous.filled)))
+        width, apart = len(set(row.filled)), row.line > previous.line + 1
+        if width < 2 or (width <= widest and not apart and not _is_remark(previous)):
+            continue
+        above, below = rows[position:n], rows[n + 1 : n + 1 + _EVIDENCE]
+        if _outranks(row, above, below, wider=width > widest, apart=apart):
+            position = n
+    return position
+
+
+def _outranks(
+    row: Record, above: Sequence[Record], below: Sequence[Record], wider: bool, apart: bool
+) -> bool:
+    if all(
+        len(other.filled) == 1
+        or _is_remark(other)
+        and other.extent < row.extent
+        or other.cells[0].startswith("# ")
+        for other in above
+    ):
+        # Under a one-column header, a lone wide row is a fault and no table of its own.
+        return (
+            not below
+            or len(above) == 1
+            and apart
+            or median_low(r.extent for r in below) > 1
+            or _stands_out(row, below)
+        )
+    if not below:
+        return False
+    if not _stands_out(row, below):
+        narrowest = median_low(other.extent for other in below)
+        return (
+            wider
+            and apart
+            and all(other.extent < narrowest for other in above)
+            and all(map(_is_label, row.filled))
+        )
+    if wider:
+        # Rows of data above it make it a second table, which is refused or loaded as it stands.
+        return len(above) < 3 or apart or not _stands_out(above[0], above[1:])
+    # As wide as the table: export details over two columns, say.
+    if len(row.filled) < row.extent or fold(row.cells[0]) == fold(above[0].cells[0]):
+        return False
+    if all(map(_is_remark, above)) and (apart or above[0].filled[0].endswith(":")):
+        return True
+    if not apart or row.extent > 2 or len(above) > _EVIDENCE:
+        return False
+    if not _stands_out(above[0], above[1:]) or len({kind_of(r.cells[-1]) for r in above[1:]}) > 1:
+        return True
+    raise _unsure(above[0], f"may be the header, but so may line {row.line}")
+
+
+def _is_data(header: Record, below: Sequence[Record]) -> bool:
+    """Whether `header` holds numbers or dates over their like, and nowhere a word over them."""
+    typed = _typed_below(header, below)
+    if any(_is_label(header.cells[position]) for position in typed):
+        return False
+    alike = [
+        cell
+        for position, values in typed.items()
+        if kind_of(cell := header.cells[position]) == kind_of(values[-1])
+        and kind_of(cell)
+        and _is_period(cell) == all(map(_is_period, values))
+    ]
+    # Months or sizes across the top: 1, 2, 3.
+    counting = [int(cell) for cell in alike if cell.isdecimal() and len(cell) < 5]
+    if len(counting) == len(alike) > 2 and all(b == a + 1 for a, b in pairwise(counting)):
+        return False
+    return bool(alike)
+
+
+def _is_group_row(header: Record, next_row: Record) -> bool:
+    names = next_row.filled
+    return (
+        len(header.filled) * 2 <= len(set(names)) <= len(header.cells)
+        and len(names) > 2
+        and all(map(_is_label, names))
+    )
+
+
+def _unsure(row: Record, doubt: str) -> FileError:
+    return FileError(
+        f"Line {row.line} {doubt}. Add a line of column names if the file has none, or set the "
+        f"header line (such as --header-line {row.line}).",
+        problems([row.line], None, [", ".join(row.filled)], "may not be the header"),
+        "header_line",
+    )
+
+
+def name_columns(header: Sequence[str], known: Collection[str]) -> list[str]:
+    """A distinct name for each cell: `column_3` for an empty one, `contact_2` for a repeat."""
+    written = [unescape_name(clean_name(cell), known) for cell in header]
+    reserved = {fold(name) for name in written}
+    names: dict[str, str] = {}
+    for position, given in enumerate(written, 1):
+        stem = given or f"column_{position}"
+        name, repeat = stem, 1
+        while fold(name) in names or (name != given and fold(name) in reserved):
+            repeat += 1
+            name = f"{stem}_{repeat}"
+        names[fold(name)] = name
+    return list(names.values())
+
+
+def unescape_name(name: str, known: Collection[str]) -> str:
+    """The known name that an export wrote as `name`, or else `name`."""
+    escaped = name.startswith("'") and re.match(FORMULA, name[1:]) and fold(name[1:]) in known
+    return name[1:] if escaped and fold(name) not in known else name

@@ -1,0 +1,200 @@
+"""Tells rows of data from what people put around them: blanks, headers, units, totals, footers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+import polars as pl
+
+from store.errors import FileError
+from store.reading.cells import NULL_WORDS, SPACES, clean_name, sample
+from store.reading.columns import kind_of
+from store.reading.grid import Grid
+from store.reading.header import FENCE
+from store.reading.problems import counted, on_lines, problems
+from store.reading.totals import find_totals
+from store.structure import fold
+
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|(?:in |[km] ?)?(?:[$¢-¥₠-₿%‰#]|eur|usd|gbp|chf|jpy|cad|aud|euros?|dollars)(?: ?(?:[km]|bn|'?000s?))?(?:/\w+)?"
+    r"|°[cfk]?|deg ?[cf]?|[kmcµμnd]?(?:g|m|l|s|w|wh|v|a|hz|pa|j|n|mol)[23²³]?(?:/\w+)?|t|h|hrs?|min|sec|lbs?|oz|ft|in|mi|mph|bar|psi|ppm|rpm"
+    r"|units?|pcs\.?|pieces|each|ea|count|qty|stk\.?|stück|(?:second|minute|hour|day|week|month|year|tonne|ton|metre|meter|litre|liter|thousand|million)s?"
+    r"|percent|utc|[dmyhs]{2,4}(?:[-/.: ][dmyhs]{2,4})+",
+    re.IGNORECASE,
+)
+_RULE = re.compile(r":?[-=]{3,}:?")
+_FOOTER = re.compile(
+    r"\(?[0-9,]+ (?:rows?|records?)\b.*|# .*|\W*end of (?:report|file|data|export)\b.*"
+    r"|(?:sources?|notes?|quelle|rows|records|row count|record count) ?:.*|page [0-9]+ of [0-9]+"
+    r"|(?:report )?(?:generated|exported|printed|downloaded|created)(?::| (?:on|at|by|from)\b).*",
+    re.IGNORECASE,
+)
+_LOOKED_AT = 12
+
+
+def keep_data(grid: Grid, as_text: Collection[int]) -> None:
+    """Drops the rows that are no data, with a note for each kind.
+
+    `as_text` has the positions of the columns that are known to be text, whatever they look like.
+    """
+    if grid.titles:
+        lines = [title.line for title in grid.titles]
+        grid.notes.append(
+            f"Skipped {counted(len(lines), 'line')} above the header ({on_lines(lines)})."
+        )
+    had_gaps = grid.cells.null_count().row(0)
+    if all(had_gaps):
+        blank = grid.cells.select(pl.all_horizontal(pl.all().is_null())).to_series()
+        blank_lines = grid.lines.filter(blank)
+        _drop(grid, blank_lines, "blank row")
+    else:
+        blank_lines = grid.lines.clear()
+    if grid.cells.is_empty():
+        return
+    _drop(grid, _repeated_headers(grid), "repeated header line")
+    _drop(grid, _rules(grid), "ruled line")
+    if not grid.partial:
+        _drop(grid, _footer(grid, blank_lines), "footer line")
+    _drop(grid, _units(grid, as_text), "units row")
+    _drop(grid, find_totals(grid, as_text), "totals row")
+
+    for message, found in grid.faults:
+        standing = found.filter(
+            pl.col("line").is_in(grid.lines.implode())
+            | pl.lit(grid.cells.width > 0 and "more cells" in message)
+            & pl.col("line").is_in(blank_lines.implode())
+        )
+        if standing.height:
+            raise FileError(
+                message.replace("{lines}", on_lines(standing["line"].unique().sort())), standing
+            )
+    if grid.short is not None and len(
+        short := grid.short.filter(grid.short.is_in(grid.lines.implode()))
+    ):
+        grid.notes.append(
+            f"Padded {counted(len(short), 'short row')} with empty cells ({on_lines(short)})."
+        )
+
+
+def _drop(grid: Grid, lines: pl.Series | list[int], what: str) -> None:
+    if len(lines):
+        kept = ~grid.lines.is_in(pl.Series(lines, dtype=pl.Int64).implode())
+        grid.cells, grid.lines = grid.cells.filter(kept), grid.lines.filter(kept)
+        grid.notes.append(f"Skipped {counted(len(lines), what)} ({on_lines(lines)}).")
+
+
+def _repeated_headers(grid: Grid) -> list[int]:
+    """Where files were joined. A part with its columns in another order is refused."""
+    names = [fold(clean_name(cell)) for cell in grid.header.cells]
+    filled = grid.header.filled
+    lead = grid.cells.to_series(grid.header.cells.index(filled[0]))
+    spellings = {way(name) for name in filled for way in (str, str.lower, str.upper, str.title)}
+    if len(filled) == 1:
+        spellings = set(filled)
+    # A joined file's byte-order mark hides the quotes of its first name.
+    suspects = lead.is_in([*spellings, f'"{filled[0]}"'])
+    if not suspects.any():
+        return []
+    rows = grid.cells.filter(suspects).select(
+        pl.all().fill_null("").str.strip_chars(SPACES + '"').str.to_lowercase()
+    )
+    written = [cell.strip('"').lower() for cell in grid.header.cells]
+    named = rows.select(pl.all_horizontal(pl.all().is_in(written))).to_series()
+    found = []
+    for line, row in zip(
+        grid.lines.filter(suspects).filter(named), rows.filter(named).iter_rows(), strict=True
+    ):
+        if list(row) == written:
+            found.append(line)
+        elif sorted(row) == sorted(written) and len(names) > 2:
+            raise FileError(
+                f"Line {line} repeats the header with the columns in another order, so the rows "
+                "below it would land in the wrong columns. Load each part as a file of its own.",
+                problems([line], None, [", ".join(row)], "header in another order"),
+            )
+    return sorted([*found, *_repeated_titles(grid, found)])
+
+
+def _repeated_titles(grid: Grid, headers: list[int]) -> list[int]:
+    """Lines that stand above a repeated header just as the titles stand above the first."""
+    expected = {
+        line - (grid.header.line - title.line): title for line in headers for title in grid.titles
+    }
+    there = grid.lines.is_in(list(expected))
+    return [
+        line
+        for line, row in zip(
+            grid.lines.filter(there), grid.cells.filter(there).iter_rows(), strict=True
+        )
+        if (cells := [cell for cell in row if cell])[0] == expected[line].filled[0].strip('"')
+        or len(cells) == len(expected[line].filled) == 1 < grid.header.extent
+    ]
+
+
+def _rules(grid: Grid) -> list[int]:
+    """The dashes that Markdown and SQL shells draw under a header."""
+    if grid.cells.is_empty():
+        return []
+    cells = [cell for cell in grid.cells.row(0) if cell]
+    ruled = len(cells) >= len(grid.header.filled) and all(map(_RULE.fullmatch, cells))
+    return [grid.lines[0]] if ruled else []
+
+
+def _footer(grid: Grid, blank_lines: pl.Series) -> list[int]:
+    """A closing fence and all after it, or remarks below the table."""
+    tail = list(zip(grid.lines.tail(_LOOKED_AT), grid.cells.tail(_LOOKED_AT).rows(), strict=True))
+    if any(re.match(FENCE, title.cells[0]) for title in grid.titles):
+        for n, (_, row) in enumerate(tail):
+            if re.match(FENCE, row[0] or "") and not any(row[1:]):
+                return [line for line, _ in tail[n:]]
+    if len(grid.header.filled) < 2:
+        return []
+    remarks: list[tuple[int, str]] = []
+    for line, row in reversed(tail):
+        if not row[0] or any(row[1:]):
+            break
+        remarks.insert(0, (line, row[0]))
+    above = grid.cells.to_series(0).head(grid.cells.height - len(remarks))
+    first = sample(above) if remarks else []
+    longest = max((len(value.split()) for value in first), default=None)
+    for n, (line, remark) in enumerate(remarks):
+        # Alone it could be a short row. Set apart, and a sentence under ids, it is none.
+        wordy = longest is not None and len(remark.split()) > longest + 1
+        if _FOOTER.fullmatch(remark) or (wordy and line - 1 in blank_lines):
+            return [line for line, _ in remarks[n:]]
+    return []
+
+
+def _units(grid: Grid, as_text: Collection[int]) -> list[int]:
+    """The first row, if it has units over the numbers and nothing that could be data."""
+    if grid.cells.height < 2:
+        return []
+    row = grid.cells.row(0)
+    if any(cell and kind_of(cell) and not _UNIT.fullmatch(cell) for cell in row):
+        return []
+    below = zip(*grid.cells.slice(1, _LOOKED_AT).rows(), strict=True)
+    over_typed, over_text = [], []
+    for position, (cell, values) in enumerate(zip(row, below, strict=True)):
+        if not cell:
+            continue
+        kinds = [kind_of(value) for value in values if value and value.lower() not in NULL_WORDS]
+        if position in as_text or sum(map(bool, kinds)) * 2 <= len(kinds):
+            over_text.append(cell)
+        elif cell.lower() not in NULL_WORDS:
+            over_typed.append(cell)
+    units = [cell for cell in over_typed if _UNIT.fullmatch(cell)]
+    nameless = all(_UNIT.fullmatch(cell) or cell in ("-", "–", "text") for cell in over_text)
+    # With nothing but its own column to go by, "M" above 42 may be a size.
+    if units and nameless and (len(row) > 1 or not units[0].isalpha()):
+        return [grid.lines[0]]
+    if len(units) > 1 or (nameless and len({*over_typed} - {"-"}) > 1):
+        line = grid.lines[0]
+        raise FileError(
+            f"Line {line} looks like a row of units or a second header, with words such as "
+            f"{over_typed[0]!r} above numbers or dates. Remove it or, if it is data, read those "
+            "columns as text (--type COLUMN=text).",
+            problems([line], None, [", ".join(filter(None, row))], "units or a second header"),
+            "types",
+        )
+    return []
