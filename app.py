@@ -1,0 +1,55 @@
+"""Headwater's web app. Start it with `headwater serve` or `streamlit run app.py`."""
+
+from pathlib import Path
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from headwater.server import HeadwaterError, LocalOnly, exit_unless_loopback
+from headwater.ui import ICON, LOGO
+from headwater.ui.text import plain
+
+# Name (pages/NAME.py, at /NAME), title, and icon in the menu. Only links lead to one with no icon.
+PAGES: list[tuple[str, str, str | None]] = [
+    ("home", "Home", ":material/home:"),
+]
+
+
+def main() -> None:
+    # First, or st.navigation has the browser fetch the page's icon for its tab from Google.
+    st.set_page_config(page_icon=ICON, layout="wide")
+    pages = [
+        st.Page(
+            Path(__file__).parent / "pages" / f"{name}.py",
+            title=title,
+            icon=icon,
+            url_path=name,
+            default=name == "home",
+            visibility="visible" if icon else "hidden",
+        )
+        for name, title, icon in PAGES
+    ]
+    page = st.navigation(pages, position="top")
+    st.set_page_config(page_title=f"{page.title} · Headwater")
+    st.logo(LOGO, size="large")
+    try:
+        page.run()
+    except HeadwaterError as error:
+        show_error(error)
+
+
+def show_error(error: Exception) -> bool:
+    """Also given what callbacks and fragments raise, since they run outside `main`."""
+    if isinstance(error, HeadwaterError):
+        message = plain(str(error))
+    else:
+        message = (
+            "Headwater ran into a fault of its own. Reload the page to try again. "
+            "The details are in the terminal where Headwater was started."
+        )
+    st.error(message, icon=":material/error:")
+    return True
+
+
+exit_unless_loopback(st.get_option("server.address"))
+app = st.App(main, middleware=[Middleware(LocalOnly)], on_script_error=show_error)

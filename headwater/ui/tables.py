@@ -1,0 +1,107 @@
+"""Shows a page of rows with every value as it is stored."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import polars as pl
+import streamlit as st
+
+Mark = Literal["added", "changed", "removed"]
+# By row number and column name. None in place of a name marks the whole row.
+Marks = Mapping[tuple[int, str | None], Mark]
+
+# Translucent, so that they suit both themes.
+_STYLES: dict[Mark, str] = {
+    "added": "background-color: rgba(46, 160, 103, 0.2)",
+    "changed": "background-color: rgba(224, 168, 32, 0.26); font-weight: 700",
+    "removed": "background-color: rgba(224, 76, 76, 0.2)",
+}
+# The browser holds numbers as floats, which are exact to this many digits.
+_EXACT_DIGITS = 15
+
+
+def show_frame(
+    frame: pl.DataFrame,
+    *,
+    key: str | None = None,
+    selectable: bool = False,
+    marks: Marks | None = None,
+    height: int | Literal["auto", "content"] = "auto",
+) -> int | None:
+    """Shows a frame. If `selectable`, returns the row in which a cell was clicked, from 0."""
+    # Streamlit gives names such as "" and "_index" a meaning of its own.
+    fields = {
+        name: name if name[:1].isalnum() else f"#{position} {name}"
+        for position, name in enumerate(frame.columns)
+    }
+    columns, config = {}, {}
+    for name, field in fields.items():
+        columns[field], config[field] = _column(frame[name])
+    shown = pl.DataFrame(columns)
+    data = _styled(shown, fields, marks) if marks else shown
+    options: dict[str, Any] = {
+        "column_config": config,
+        "height": height,
+        "hide_index": True,
+        "placeholder": "",
+    }
+    place = st.container(key=key)
+    if not selectable or shown.is_empty():
+        place.dataframe(data, **options)
+        return None
+    # A click belongs to the rows that were showing, so other rows get a new widget.
+    rows = hash(tuple(shown.hash_rows()))
+    event = place.dataframe(
+        data, key=f"{key}-{rows}", on_select="rerun", selection_mode="single-cell", **options
+    )
+    cells = event["selection"]["cells"]
+    return cells[0][0] if cells else None
+
+
+def _column(values: pl.Series) -> tuple[pl.Series, Any]:
+    """Numbers stay numbers, so that they sort as such, wherever the browser can show them."""
+    if number_format := _exact_format(values):
+        numbers = values.cast(pl.Int64 if values.dtype.is_integer() else pl.Float64)
+        return numbers, st.column_config.NumberColumn(values.name, format=number_format)
+    return _as_text(values).fill_null(""), st.column_config.TextColumn(
+        values.name, alignment="right" if values.dtype.is_numeric() else "left"
+    )
+
+
+def _exact_format(values: pl.Series) -> str | None:
+    if not values.dtype.is_numeric():
+        return None
+    sizes = values.cast(pl.Float64).abs()
+    if values.dtype.is_float():
+        ordinary = (sizes == 0) | sizes.is_between(1e-4, 10.0**_EXACT_DIGITS)
+        return "plain" if ordinary.all() else None
+    scale = values.dtype.scale if isinstance(values.dtype, pl.Decimal) else 0
+    return f"%.{scale}f" if (sizes < 10.0 ** (_EXACT_DIGITS - scale)).all() else None
+
+
+def _as_text(values: pl.Series) -> pl.Series:
+    if isinstance(values.dtype, pl.Datetime):
+        zone = "%:z" if values.dtype.time_zone else ""
+        return values.dt.to_string(f"%Y-%m-%d %H:%M:%S%.f{zone}")
+    if values.dtype == pl.Time:
+        return values.dt.to_string("%H:%M:%S%.f")
+    if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Duration, pl.Object):
+        texts = [None if value is None else str(value) for value in values.to_list()]
+        return pl.Series(texts, dtype=pl.String)
+    return values.cast(pl.String)
+
+
+def _styled(shown: pl.DataFrame, fields: Mapping[str, str], marks: Marks) -> Any:
+    table = shown.to_pandas()
+    styles = pl.DataFrame(
+        {
+            field: [
+                _STYLES[mark] if (mark := marks.get((row, name)) or marks.get((row, None))) else ""
+                for row in range(shown.height)
+            ]
+            for name, field in fields.items()
+        }
+    ).to_pandas()
+    return table.style.apply(lambda _: styles, axis=None).format(na_rep="")

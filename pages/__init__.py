@@ -1,0 +1,1 @@
+"""The screens, one a file. app.py lists them."""

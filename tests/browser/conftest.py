@@ -1,0 +1,55 @@
+import contextlib
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.browser.servers import running_app, running_script
+
+
+@pytest.fixture(scope="module")
+def browser(unavailable):
+    """One for each module: while Playwright is open, no other test could start an event loop."""
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        unavailable("needs Chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(
+            executable_path=path, args=["--disable-background-networking"]
+        )
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A fresh tab. The test fails if it asks anything of another host, or a script in it throws."""
+    faults = []
+
+    def refuse(route):
+        faults.append(f"asked for {route.request.url}")
+        route.abort()
+
+    with browser.new_context(viewport={"width": 1400, "height": 900}) as context:
+        context.route(re.compile(r"^https?://(?!127\.0\.0\.1[:/])"), refuse)
+        tab = context.new_page()
+        tab.on("pageerror", lambda error: faults.append(error.stack))
+        yield tab
+    assert faults == []
+
+
+@pytest.fixture
+def start_app():
+    """`start_app(folder)` serves that workspace until the test ends, and returns the URL."""
+    with contextlib.ExitStack() as servers:
+        yield lambda workspace: servers.enter_context(running_app(workspace))
+
+
+@pytest.fixture(scope="module")
+def widgets_url(browser):
+    """The shell around pages that show the shared widgets on invented data."""
+    with running_script(Path(__file__).with_name("widgets_app.py")) as url:
+        yield url

@@ -1,0 +1,65 @@
+"""Real servers on free loopback ports."""
+
+import contextlib
+import http.client
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+PROJECT = Path(__file__).resolve().parents[2]
+SERVE = (
+    "import pathlib, sys; from headwater.server import serve; "
+    "serve(pathlib.Path(sys.argv[1]), port=int(sys.argv[2]))"
+)
+
+
+def running_app(workspace, cwd=None):
+    port = free_port()
+    return _running(["-c", SERVE, str(workspace), str(port)], port, cwd)
+
+
+def running_script(script):
+    """`streamlit run` from the project's folder, and so with its settings."""
+    port = free_port()
+    return _running(["-m", "streamlit", "run", str(script), f"--server.port={port}"], port, PROJECT)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def get(url, path="/", headers=None):
+    """The status, headers and text of an answer, asked for without any proxy."""
+    address = url.removeprefix("http://")
+    with contextlib.closing(http.client.HTTPConnection(address, timeout=60)) as connection:
+        connection.request("GET", path, headers=headers or {})
+        response = connection.getresponse()
+        return response.status, response.headers, response.read().decode()
+
+
+@contextlib.contextmanager
+def _running(arguments, port, cwd):
+    url = f"http://127.0.0.1:{port}"
+    with tempfile.TemporaryDirectory() as elsewhere:
+        server = subprocess.Popen([sys.executable, "-P", *arguments], cwd=cwd or elsewhere)
+        try:
+            deadline = time.monotonic() + 90
+            while not _answers(url):
+                assert server.poll() is None, "the server stopped"
+                assert time.monotonic() < deadline, "the server never answered"
+                time.sleep(0.1)
+            yield url
+        finally:
+            server.kill()
+            server.wait()
+
+
+def _answers(url):
+    try:
+        return get(url, "/_stcore/health")[0] == 200
+    except OSError:
+        return False
