@@ -40,12 +40,15 @@ def _connect(**config: str | int) -> Connection:
 
 @cache
 def _shared() -> Connection:
-    # With no threads of its own it also works after a fork. The threshold makes a PIVOT plan as
-    # one filtered aggregate a column, which shows where each column comes from.
     connection = _connect(
+        # With no threads of its own, it also works after a fork.
         threads=1,
         async_threads=0,
+        # Plans stay close to the text: a PIVOT is one filtered aggregate a column, and a
+        # correlated column is never swapped for one that equals it.
         pivot_filter_threshold=1_000_000,
+        delim_join_as_cte=False,
+        enable_optimizer=False,
         disable_database_invalidation=True,
         max_execution_time=TIME_LIMIT_SECONDS * 1000,
     )

@@ -34,14 +34,19 @@ class Source:
         end = len(self.written.encode())
         return Source(self.written, (Edit(0, 0, before), *self.insertions, Edit(end, end, after)))
 
+    def written_position(self, position: int) -> int:
+        """Where a byte of `text` stands in what was written."""
+        for start, _, inserted in sorted(self.insertions, key=lambda edit: edit.start):
+            if position > start:
+                position = max(start, position - len(inserted.encode()))
+        return position
+
     def error(self, message: str, position: int | None = None) -> SqlError:
         """A refusal at a byte of `text`, given as a line and column of what was written."""
         if position is None or position > len(self.text.encode()):
             return SqlError(message)
-        for start, _, inserted in sorted(self.insertions, key=lambda edit: edit.start):
-            if position > start:
-                position = max(start, position - len(inserted.encode()))
-        lines = re.split(r"\r\n?|\n", self.written.encode()[:position].decode(errors="ignore"))
+        before = self.written.encode()[: self.written_position(position)]
+        lines = re.split(r"\r\n?|\n", before.decode(errors="ignore"))
         return SqlError(message, len(lines), len(lines[-1]) + 1)
 
     def reported(self, report: Mapping[str, Any]) -> SqlError:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from store.sql.engines import fileless
 from store.sql.guard import Node
@@ -51,3 +52,34 @@ def _loaded(text: str) -> Node:
         return dict(json.loads(text))
     except RecursionError:
         return {}
+
+
+def columns_picked(star: str, names: Sequence[str], alias: str) -> list[str] | None:
+    """Which names a `COLUMNS(...)` or `* LIKE ...` of a checked statement picks, if it can tell."""
+    import duckdb
+
+    row = ", ".join(f"NULL AS {quote(name)}" for name in distinct_names(names))
+    with fileless() as connection:
+        try:
+            return list(
+                connection.sql(f"SELECT {star}\nFROM (SELECT {row}) {quote(alias)}").columns
+            )
+        except duckdb.Error:
+            return None
+
+
+@cache
+def aggregate_names() -> frozenset[str]:
+    return _words("SELECT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'")
+
+
+@cache
+def reserved_words() -> frozenset[str]:
+    return _words(
+        "SELECT upper(keyword_name) FROM duckdb_keywords() WHERE keyword_category <> 'unreserved'"
+    )
+
+
+def _words(query: str) -> frozenset[str]:
+    with fileless() as connection:
+        return frozenset(word for (word,) in connection.execute(query).fetchall())
