@@ -45,6 +45,15 @@ elif show == "table":
     st.text(f"Row: {show_frame(rows, key='plain', selectable=True)}")
     marks = {(0, None): "added", (1, None): "removed", (2, "amount"): "changed"}
     show_frame(ROWS, key="marked", marks=marks)
+elif show == "tabs":
+    with st.tabs(["Data", "Lineage"])[1]:
+        draw_graph(
+            graphs.shop(),
+            key="graph",
+            selected=st.session_state.get("selected", "orders"),
+            on_click=lambda click: st.session_state.update(selected=click.node),
+        )
+    st.button("Select revenue", on_click=lambda: st.session_state.update(selected="revenue"))
 else:
     clicks = st.session_state.setdefault("clicks", [])
     left, right = st.columns([3, 1])

@@ -14,7 +14,9 @@ FOLD = "fold"
 # A crowd is one lane's items on one side of the focus. Past either limit, it is folded.
 MOST_IN_CROWD = 18
 MOST_ABREAST = 9
-SHOWN_AT_FIRST = 6
+# A chain takes up width, of which there is less than height.
+SHOWN_OF_FAN = 6
+SHOWN_OF_CHAIN = 2
 BATCH = 10
 
 
@@ -33,7 +35,7 @@ def fold_crowds(graph: Graph, selected: str | None, opened: Mapping[str, int]) -
         abreast = max(Counter(reached.steps for reached in crowd).values())
         if len(crowd) <= MOST_IN_CROWD and abreast <= MOST_ABREAST:
             continue
-        shown = SHOWN_AT_FIRST + BATCH * opened.get(fold, 0)
+        shown = (SHOWN_OF_FAN if abreast > 2 else SHOWN_OF_CHAIN) + BATCH * opened.get(fold, 0)
         hidden = [nodes[reached.node] for reached in crowd[shown:] if reached.node not in kept]
         if len(hidden) > 1:
             counts.append(_count(fold, hidden))

@@ -19,7 +19,7 @@ CARD_WIDTH = 124
 LINE_HEIGHT = 17
 ROW_HEIGHT = 22
 _GAP = 44
-_EMPTY_LANE_WIDTH = 110
+_EMPTY_LANE_WIDTH = 100
 _LETTERS_IN_LINE = 14
 _ARROW_LENGTH = 11
 # A link over more ranks than this goes straight, since making room for it costs a box in each.

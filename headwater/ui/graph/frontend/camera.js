@@ -1,6 +1,6 @@
 // Which part of the graph is in view, and the exported picture of all of it.
 
-const READABLE_SCALE = 0.6;
+const READABLE_SCALE = 0.58;
 const LARGEST_FITTED_SCALE = 1.1;
 const EXPORT_SCALE = 1.25;
 // Browsers refuse a larger canvas.

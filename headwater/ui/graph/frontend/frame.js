@@ -40,7 +40,7 @@ function paintBands(ctx, scene) {
 function paintHeaders(ctx, scene) {
   const { theme, width } = scene;
   const spans = laneSpans(scene);
-  const narrowest = Math.min(68, width / spans.length);
+  const narrowest = Math.min(58, width / spans.length);
   ctx.fillStyle = theme.page;
   ctx.fillRect(0, 0, width, HEADER_HEIGHT);
   let left = 0;

@@ -21,15 +21,16 @@ def test_a_large_fan_becomes_a_few_and_a_count_with_one_link():
 
 def test_a_long_chain_is_cut_on_each_side_of_the_focus():
     shown = names(chain(2000, "step_500"))
-    assert shown[:-2] == [f"step_{n}" for n in range(494, 507)]
-    assert shown[-2:] == ["1,493 more datasets", "494 more datasets"]
+    assert shown[:-2] == [f"step_{n}" for n in range(498, 503)]
+    assert shown[-2:] == ["1,497 more datasets", "498 more datasets"]
 
 
 def test_with_no_focus_a_chain_is_shown_from_its_start_and_so_is_a_loop():
     graph = chain(2000)
     loop = graph_of(graph.nodes, [*graph.links, link("step_1999", "step_0")])
     assert names(graph)[:2] == names(loop)[:2] == ["step_0", "step_1"]
-    assert names(graph)[-1] == names(loop)[-1] == "1,994 more datasets"
+    assert names(graph)[2:] == ["1,998 more datasets"]
+    assert len(names(loop)) < 10
 
 
 def test_what_is_selected_lit_or_failed_stays_in_sight():
