@@ -6,13 +6,16 @@ from collections.abc import Mapping, Sequence
 from typing import get_args
 
 from lineage.analysis.expressions import Evaluator, UnfamiliarPlanError
+from lineage.analysis.findings import Findings
 from lineage.analysis.flow import Flow, Input
 from lineage.analysis.model import Analysis, ColumnRef, Kind, Origin, Role, Use
-from lineage.analysis.names import Names
+from lineage.analysis.names import resolve
 from lineage.analysis.scopes import Visible
+from lineage.analysis.usage import Usage
 from lineage.analysis.values import Level, Relation, Value
-from lineage.analysis.wording import name_sql
+from lineage.analysis.wording import locations, name_sql
 from store.errors import SqlError
+from store.sql.guard import walk
 from store.sql.planning import Plan, plan
 from store.sql.statement import Statement, parse
 from store.sql.text import sql_fold
@@ -37,12 +40,12 @@ def analyse(sql: str, tables: Tables, keys: Mapping[str, Sequence[str]] | None =
     read = {key: tables[key] for key in statement.bind(tables).values()}
     planned = _planned(statement, read)
     try:
-        names = Names(statement, read)
+        names = resolve(statement, read)
     except RecursionError:
         unknown = tuple(Origin(name=name, kind="unknown") for name in planned.names)
         return Analysis(columns=unknown, uses=(), complete=False)
-    flow = Flow(_inputs(statement, read, keys or {}), Evaluator(names.casts))
-    rows = _followed(flow, planned)
+    usage = Usage(Evaluator(names.casts))
+    rows = _followed(planned, _inputs(statement, read, keys or {}), usage)
     column_names = {
         ColumnRef(table=key, column=column.id): column.name
         for key, columns in read.items()
@@ -61,9 +64,9 @@ def analyse(sql: str, tables: Tables, keys: Mapping[str, Sequence[str]] | None =
         complete = False
     return Analysis(
         columns=tuple(origins),
-        uses=tuple(use for ref in column_names if (use := _use(ref, flow, names))),
+        uses=tuple(use for ref in column_names if (use := _use(ref, usage, names))),
         complete=complete and all(origin.kind != "unknown" for origin in origins),
-        unreproducible=(*dict.fromkeys(names.changing), *sorted(flow.doubts)),
+        unreproducible=(*dict.fromkeys(names.changing), *sorted(usage.doubts)),
         suggested_key=_suggested_key(rows, planned.names),
     )
 
@@ -71,11 +74,18 @@ def analyse(sql: str, tables: Tables, keys: Mapping[str, Sequence[str]] | None =
 def _planned(statement: Statement, tables: Tables) -> Plan:
     try:
         return plan(statement, tables)
-    except SqlError:
-        # It may name columns that only the data brings.
-        if statement.columns_depend_on_data:
-            return Plan([], None)
+    except SqlError as error:
+        if statement.columns_depend_on_data and not _inside_only_pivot(statement, error):
+            return Plan([], None)  # It may name a column that only the data brings.
         raise
+
+
+def _inside_only_pivot(statement: Statement, error: SqlError) -> bool:
+    pivots = [node for node, _ in walk(statement.tree) if node.get("type") == "PIVOT"]
+    places = (statement.parsed.error("", location) for location in locations(pivots[0]))
+    return len(pivots) == 1 and any(
+        (p.line, p.column) == (error.line, error.column) for p in places
+    )
 
 
 def _inputs(
@@ -89,13 +99,13 @@ def _inputs(
     return inputs
 
 
-def _followed(flow: Flow, planned: Plan) -> Relation:
+def _followed(planned: Plan, inputs: Mapping[str, Input], usage: Usage) -> Relation:
     try:
         if planned.root is not None:
-            rows = flow.relation(planned.root)
+            rows = Flow(inputs, usage).relation(planned.root)
             # Columns that only ORDER BY needed may follow the outputs.
             rows.values = rows.values[: len(planned.names)]
-            flow.use(rows.values, "output")
+            usage.use(rows.values, "output")
             return rows
     except (UnfamiliarPlanError, RecursionError):
         pass
@@ -126,8 +136,8 @@ def _origin(
     return Origin(name=name, kind=kind, expression=written.expression, sources=sources)
 
 
-def _use(ref: ColumnRef, flow: Flow, names: Names) -> Use | None:
-    roles: list[Role] = [role for role in get_args(Role) if role in flow.roles.get(ref, ())]
+def _use(ref: ColumnRef, usage: Usage, names: Findings) -> Use | None:
+    roles: list[Role] = [role for role in get_args(Role) if role in usage.roles.get(ref, ())]
     if not roles and ref in names.named:
         roles = ["named"]
     elif not roles and ref in names.by_position:

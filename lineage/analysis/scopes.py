@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from lineage.analysis.model import ColumnRef
 from store.sql.guard import Node
-from store.sql.text import Token, sql_fold
+from store.sql.text import sql_fold
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -58,6 +58,8 @@ class Scope:
     tables: list[Table] = field(default_factory=list)
     # What `*` gives: a column of USING comes once.
     star: list[tuple[Table, Visible]] = field(default_factory=list)
+    # The columns of USING, which after a RIGHT or FULL JOIN are not simply the left side's.
+    merged: dict[Visible, Visible] = field(default_factory=dict)
     aliases: dict[str, Visible] = field(default_factory=dict)
 
     def inner(self) -> Scope:
@@ -69,6 +71,9 @@ class Scope:
     def table(self, alias: str) -> Table | None:
         return next((t for t in self.tables if sql_fold(t.alias) == sql_fold(alias)), None)
 
+    def starred(self, name: str) -> list[Visible]:
+        return [column for _, column in self.star if sql_fold(column.name) == sql_fold(name)]
+
     def find(self, path: Sequence[str]) -> Found | None:
         """In DuckDB's order: a table's column, any column, a whole row, an alias, then outside."""
         for part in range(1, min(len(path), 3 if sql_fold(path[0]) == "main" else 2)):
@@ -77,19 +82,9 @@ class Scope:
                     return Found(table.column(path[part]), table, part)
         for table in self.tables:
             if column := table.column(path[0]):
-                return Found(column, table)
+                return Found(self.merged.get(column, column), table)
         if len(path) == 1 and (row := self.table(path[0])):
             return Found(None, row, 1)
         if column := self.aliases.get(sql_fold(path[0])):
             return Found(column)
         return self.parent.find(path) if self.parent else None
-
-
-@dataclass(frozen=True, slots=True)
-class Mention:
-    """A place where the text spells an input column's own name."""
-
-    column: ColumnRef
-    token: Token
-    # The table's alias, where it is left out but could be written in front.
-    qualifier: str = ""

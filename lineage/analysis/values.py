@@ -114,6 +114,11 @@ class Relation:
                 return known
             waiting = blocked
 
+    def pick(self, order: Iterable[Value], doubt: str) -> None:
+        """Some rows are picked by an order, so what differs between rows that tie is in doubt."""
+        fixed = self.fixed_by(order)
+        self.values = [v if v.identity in fixed else v.doubted(doubt) for v in self.values]
+
     def is_key(self, values: Iterable[Value]) -> bool:
         return self.row <= self.fixed_by(values)
 
