@@ -146,5 +146,10 @@ def _use(ref: ColumnRef, usage: Usage, names: Findings) -> Use | None:
 
 
 def _suggested_key(rows: Relation, names: list[str]) -> tuple[str, ...]:
-    steady = [position for position, value in enumerate(rows.values) if not value.doubts]
+    # A row number that may change between runs would not follow its row.
+    steady = [
+        position
+        for position, value in enumerate(rows.values)
+        if not (value.doubts and value.level == Level.AGGREGATED)
+    ]
     return tuple(names[position] for position in rows.smallest_key(steady) or ())

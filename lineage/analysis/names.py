@@ -17,9 +17,9 @@ from lineage.analysis.scopes import Scope, Table, Visible
 from lineage.analysis.stars import Stars, parts_of, star_in
 from lineage.analysis.wording import locations, name_sql, readable
 from store.sql.guard import Node, dataset_named
-from store.sql.planning import aggregate_names
 from store.sql.statement import Statement
 from store.sql.text import distinct_names, sql_fold
+from store.sql.vocabulary import aggregate_names
 from store.structure import Column
 
 _JSON_COLUMNS = ("key", "value", "type", "atom", "id", "parent", "fullkey", "path")
@@ -187,7 +187,7 @@ class _Resolver:
         function = sql_fold(node["function"]["function_name"])
         names = list(_JSON_COLUMNS) if function.startswith("json") else [function]
         names += ["ordinality"] * (node["with_ordinality"] == "WITH_ORDINALITY")
-        return [Visible(name, readable(self._found.wording.call(node))) for name in names]
+        return [Visible(name, readable(self._found.wording.call(node, function))) for name in names]
 
     def _aliased(self, columns: list[Visible], aliases: Sequence[str]) -> list[Visible]:
         """Columns as the query around them sees them, as in `t(a, b)`."""

@@ -84,10 +84,10 @@ class _Rewriter:
         return text
 
     def _best(self, columns: Mapping[ColumnRef, str]) -> _Attempt:
-        if self._holds(everything := _Attempt(columns)):
-            return everything
-        best = _Attempt() if self._holds(_Attempt()) else _Attempt(keeps_aliases=True)
-        if not self._holds(best):
+        aliases = {sql_fold(node.get("alias", "")) for node, _ in walk(self._statement.tree)}
+        clash = any(sql_fold(new) in aliases for old, new in self._datasets.items() if old != new)
+        best = _Attempt(keeps_aliases=clash)
+        if not self._holds(best) and not self._holds(best := _Attempt(keeps_aliases=True)):
             raise SqlError("The datasets cannot be renamed where they stand.")
         for group in [list(columns), *([ref] for ref in columns)]:
             more = replace(best, columns={**best.columns, **{ref: columns[ref] for ref in group}})
@@ -205,7 +205,8 @@ def _meaning(sql: str, tables: Tables, keys: Mapping[str, str]) -> tuple[list[st
     if planned.root is None:
         raise SqlError("The statement has no plan to compare.")
     scanned = {name: keys[key] for name, key in statement.bind(tables).items()}
-    named = {(keys[ref.table], ref.column) for ref in found.named}
+    refs = found.named.union(*(column.carried for column in found.outputs))
+    named = {(keys[ref.table], ref.column) for ref in refs}
     return planned.names, (_shape(planned.root, scanned), named)
 
 

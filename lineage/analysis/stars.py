@@ -67,10 +67,9 @@ class Stars:
         pairs = [(table, changed.get((id(table), column), column)) for table, column in pairs]
         if "expr" not in star:
             return pairs
-        picked = self._picked(
-            readable(self._found.wording.own(star)), star, [pair[1] for pair in pairs]
-        )
-        spelled = {sql_fold(n["text"]) for n in parts_of(star["expr"]) if n.get("kind") == "STRING"}
+        words = readable(self._found.wording.call(star, "columns"))
+        picked = self._picked(words, star, [column for _, column in pairs])
+        spelled = {sql_fold(node.get("text", "")) for node in parts_of(star["expr"])}
         self._found.name([column for column in picked if sql_fold(column.name) in spelled])
         tables = {column: table for table, column in pairs}
         return [(tables[column], column) for column in picked]

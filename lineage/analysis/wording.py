@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from store.sql.guard import Node, walk
-from store.sql.planning import reserved_words
 from store.sql.text import Token, quote, sql_fold, tokens
+from store.sql.vocabulary import reserved_words
 
 _OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
 _BEFORE_ITEM = {",", ")", ":", "SELECT", "DISTINCT", "ALL", "REPLACE", "USING"}
@@ -48,10 +48,13 @@ class Wording:
         end = start + node.get("query_location_length", 0)
         return self._tokens[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
 
-    def call(self, node: Node) -> list[Token]:
-        """The tokens of a table function, up to its closing bracket."""
+    def call(self, node: Node, name: str) -> list[Token]:
+        """The tokens of a table function or of COLUMNS, from its name to its closing bracket."""
+        start = bisect_left(self._starts, min(locations(node), default=0))
+        while start and sql_fold(spelled(self._tokens[start])) != name:
+            start -= 1
         found, depth = [], 0
-        for token in self.own(node):
+        for token in self._tokens[start:]:
             found.append(token)
             depth += (token.text == "(") - (token.text == ")")
             if token.text == ")" and not depth:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+import shutil
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -62,12 +63,13 @@ def fileless() -> Connection:
 
 
 class _Spare:
-    """Starting a DuckDB takes longer than most queries, so the next one starts in advance."""
+    """Starting and closing a DuckDB take longer than most queries, so other threads do both."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._ready: list[Connection] = []
         self._starting: threading.Thread | None = None
+        self._closing: list[threading.Thread] = []
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(
                 before=self._before_fork,
@@ -81,18 +83,16 @@ class _Spare:
             ready = self._ready.pop() if self._ready else None
         return ready or _connect()
 
-    def refill(self) -> None:
-        with self._lock:
-            if self._starting or self._ready:
-                return
-            # Not a daemon: Python must not shut down under a thread that is inside DuckDB.
-            thread = threading.Thread(target=self._start, name="duckdb-spare", daemon=False)
-            with suppress(RuntimeError):  # Python is already shutting down.
-                thread.start()
-                self._starting = thread
+    def replace(self, used: Connection, folder: str) -> None:
+        def close() -> None:
+            used.close()
+            shutil.rmtree(folder, ignore_errors=True)
 
-    def _start(self) -> None:
-        self._ready.append(_connect())
+        with self._lock:
+            if not self._starting and not self._ready:
+                self._starting = _in_background(lambda: self._ready.append(_connect()))
+            threads = [*self._closing, _in_background(close)]
+            self._closing = [thread for thread in threads if thread and thread.is_alive()]
 
     def _wait(self) -> None:
         if self._starting:
@@ -103,8 +103,21 @@ class _Spare:
         # A child would inherit the spare without its threads, and hang on closing it.
         self._lock.acquire()
         self._wait()
+        for thread in self._closing:
+            thread.join()
         while self._ready:
             self._ready.pop().close()
+
+
+def _in_background(work: Callable[[], None]) -> threading.Thread | None:
+    # Not a daemon: Python must not shut down under a thread that is inside DuckDB. Once it is
+    # shutting down it waits for no new thread, so the work is done here.
+    if not threading.main_thread().is_alive():
+        work()
+        return None
+    thread = threading.Thread(target=work, name="duckdb-spare", daemon=False)
+    thread.start()
+    return thread
 
 
 _spare = _Spare()
@@ -113,15 +126,14 @@ _spare = _Spare()
 @contextmanager
 def confined(paths: Sequence[str]) -> Iterator[Connection]:
     """A DuckDB for one statement, which reaches these files and a temporary folder of its own."""
-    with tempfile.TemporaryDirectory(prefix="headwater-sql-") as folder:
-        try:
-            with _spare.take() as connection:
-                connection.execute(
-                    f"SET temp_directory = {literal(folder)};"
-                    f"SET allowed_paths = {literal(paths)};"
-                    f"SET max_execution_time = {round(TIME_LIMIT_SECONDS * 1000)};"
-                    f"SET errors_as_json = true; {_LOCK}"
-                )
-                yield connection
-        finally:
-            _spare.refill()
+    connection, folder = _spare.take(), tempfile.mkdtemp(prefix="headwater-sql-")
+    try:
+        connection.execute(
+            f"SET temp_directory = {literal(folder)};"
+            f"SET allowed_paths = {literal(paths)};"
+            f"SET max_execution_time = {round(TIME_LIMIT_SECONDS * 1000)};"
+            f"SET errors_as_json = true; {_LOCK}"
+        )
+        yield connection
+    finally:
+        _spare.replace(connection, folder)

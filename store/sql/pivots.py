@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from store.errors import SqlError
+from store.sql.guard import Node, walk
 from store.sql.text import Edit, Token, tokens
+from store.sql.vocabulary import catalog_views
 
 _AFTER_ON = {"USING", "GROUP", "ORDER", "LIMIT", "OFFSET", "UNION", "EXCEPT", "INTERSECT"}
 _OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
@@ -24,6 +27,16 @@ def stand_in_lists(sql: str) -> tuple[Edit, ...]:
                     start, end = found[entry[0]].start, found[entry[-1]].end
                     edits += [Edit(start, start, "("), Edit(end, end, ") IN ('?')")]
     return tuple(edits)
+
+
+def check_cte_names(tree: Node) -> None:
+    """DuckDB finds the values in a query of its own, where a CTE's name may mean something else."""
+    for name in frozenset().union(*(ctes for _, ctes in walk(tree))):
+        if "." in name or name in catalog_views():
+            raise SqlError(
+                f"Beside a PIVOT without an IN list, the CTE {name!r} could be taken for a file or "
+                "for one of the engine's own tables. Give it another name."
+            )
 
 
 def _same_level(found: list[Token], start: int) -> Iterator[tuple[int, str]]:

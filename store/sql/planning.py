@@ -5,12 +5,11 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 from store.sql.engines import fileless
 from store.sql.guard import Node
 from store.sql.messages import report_of
-from store.sql.statement import Statement
+from store.sql.statement import Statement, require_columns
 from store.sql.text import distinct_names, literal, quote
 from store.structure import Column
 
@@ -28,10 +27,13 @@ def plan(statement: Statement, tables: Mapping[str, Sequence[Column]]) -> Plan:
     import duckdb
 
     source = statement.parsed
+    keys = statement.bind(tables)
+    for key in keys.values():
+        require_columns(key, tables[key])
     script = [
         f"CREATE TEMP TABLE {quote(name)} "
         f"({', '.join(f'{quote(column.name)} {column.type.sql}' for column in tables[key])})"
-        for name, key in statement.bind(tables).items()
+        for name, key in keys.items()
     ]
     script.append(
         f"SELECT json_serialize_plan({literal(source.text)}, optimize := false, skip_null := true)"
@@ -66,20 +68,3 @@ def columns_picked(star: str, names: Sequence[str], alias: str) -> list[str] | N
             )
         except duckdb.Error:
             return None
-
-
-@cache
-def aggregate_names() -> frozenset[str]:
-    return _words("SELECT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'")
-
-
-@cache
-def reserved_words() -> frozenset[str]:
-    return _words(
-        "SELECT upper(keyword_name) FROM duckdb_keywords() WHERE keyword_category <> 'unreserved'"
-    )
-
-
-def _words(query: str) -> frozenset[str]:
-    with fileless() as connection:
-        return frozenset(word for (word,) in connection.execute(query).fetchall())

@@ -14,7 +14,7 @@ from store.sql import engines
 from store.sql.messages import Source, report_of
 from store.sql.model import TableFiles
 from store.sql.results import needs_text, to_frame
-from store.sql.statement import parse
+from store.sql.statement import parse, require_columns
 from store.sql.text import literal, quote
 
 if TYPE_CHECKING:
@@ -28,12 +28,15 @@ def run(sql: str, tables: Mapping[str, TableFiles], *, limit: int | None = None)
     if limit is not None and limit < 0:
         raise SqlError(f"The limit on rows is {limit}. Give zero or more.")
     statement = parse(sql)
-    read = {key: tables[key] for key in statement.bind(tables).values()}
+    keys = statement.bind(tables)
+    read = {key: tables[key] for key in keys.values()}
+    for key, table in read.items():
+        require_columns(key, table.columns)
     source = statement.source
     with engines.confined([path for table in read.values() for path in _paths(table)]) as engine:
         try:
-            for name, key in statement.bind(tables).items():
-                _create_view(engine, name, tables[key])
+            for name, key in keys.items():
+                _create_view(engine, name, read[key])
             result = _bound(engine, source)
             names = result.columns
             as_text = [needs_text(type_) for type_ in result.types]
@@ -103,6 +106,8 @@ def _refusal(error: Exception, source: Source, read: Mapping[str, TableFiles]) -
             )
     if isinstance(error, duckdb.OutOfMemoryException):
         return SqlError("The statement ran out of memory. Filter earlier, and check its joins.")
+    if isinstance(error, duckdb.IOException):
+        return SqlError("The statement could not write its temporary files. Free some disk space.")
     if re.match("Query exceeded maximum execution time", message):
         return SqlError(
             f"The statement was stopped after {engines.TIME_LIMIT_SECONDS:g} seconds. "

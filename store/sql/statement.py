@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
@@ -15,12 +15,12 @@ from store.sql import guard
 from store.sql.engines import fileless
 from store.sql.guard import Node
 from store.sql.messages import Source
-from store.sql.pivots import stand_in_lists
+from store.sql.pivots import check_cte_names, stand_in_lists
 from store.sql.text import Edit, edited, literal, sql_fold, tokens
-from store.structure import fold
+from store.structure import Column, fold
 
 MAX_CHARACTERS = 1_000_000
-TOO_DEEP = "The statement is nested too deeply. Split it into CTEs or into several datasets."
+_TOO_DEEP = "The statement is nested too deeply. Split it into CTEs or into several datasets."
 
 T = TypeVar("T")
 
@@ -49,11 +49,11 @@ class Statement:
             if key is None:
                 close = get_close_matches(fold(name), by_fold, n=1)
                 hint = f" Did you mean {by_fold[close[0]]!r}?" if close else ""
-                raise self.error_at(name, f"There is no dataset named {name!r}.{hint}")
+                raise self._error_at(name, f"There is no dataset named {name!r}.{hint}")
             keys[sql_fold(name)] = key
         return keys
 
-    def error_at(self, dataset: str, message: str) -> SqlError:
+    def _error_at(self, dataset: str, message: str) -> SqlError:
         """A refusal that points at where a dataset is named."""
         places = [
             node.get("query_location")
@@ -61,6 +61,11 @@ class Statement:
             if guard.dataset_named(node, ctes) == dataset
         ]
         return self.parsed.error(message, places[0] if places else None)
+
+
+def require_columns(dataset: str, columns: Sequence[Column]) -> None:
+    if not columns:
+        raise SqlError(f"{dataset!r} has no columns yet. Load or build it first.")
 
 
 def tables_named(sql: str) -> list[str]:
@@ -74,12 +79,15 @@ def tables_named(sql: str) -> list[str]:
 @lru_cache(maxsize=512)
 def parse(sql: str) -> Statement:
     _require_text(sql)
-    source = parsed = Source(_without_end_semicolons(sql))
+    # DuckDB reads a no-break space as a space, except at the very end, where brackets may follow.
+    source = parsed = Source(_without_end_semicolons(sql).rstrip())
     answer = _serialized(source)
     if _is_no_query(answer) and (lists := stand_in_lists(source.written)):
         parsed = Source(source.written, lists)
         answer = _serialized(parsed)
     tree = _only_query(answer, parsed)
+    if parsed.insertions:
+        check_cte_names(tree)
     return Statement(source, parsed, tree, tuple(guard.check(tree, parsed)))
 
 
@@ -90,7 +98,8 @@ def expression_sql(text: str) -> str:
     if not (found := tokens(text)):
         raise SqlError("The expression is empty. Write one, such as sum(amount) or amount > 0.")
     # Text that parses both with and without brackets can neither close them nor add a clause.
-    bare, enclosed = Source(text).between("SELECT ", ""), Source(text).between("SELECT (", "\n)")
+    result = f"({text.encode()[found[0].start : found[-1].end].decode()})"
+    bare, enclosed = Source(text.rstrip()).between("SELECT ", ""), Source(f"SELECT {result}")
     tree = _only_query(_serialized(bare), bare)
     first, *others = tree.get("select_list") or [{}]
     if others or "alias" in first or _expands(first) or _serialized(enclosed)["error"]:
@@ -99,7 +108,7 @@ def expression_sql(text: str) -> str:
             "with no alias, semicolon or further clause."
         )
     guard.check(tree, bare)
-    return f"({text.encode()[found[0].start : found[-1].end].decode()})"
+    return result
 
 
 def _expands(expression: Node) -> bool:
@@ -145,7 +154,7 @@ def _serialized(source: Source) -> Node:
     try:
         return dict(json.loads(answer))
     except RecursionError:
-        raise SqlError(TOO_DEEP) from None
+        raise SqlError(_TOO_DEEP) from None
 
 
 def _is_no_query(answer: Node) -> bool:

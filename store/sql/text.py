@@ -85,7 +85,6 @@ class Token(NamedTuple):
     start: int
     end: int
     text: str
-    kind: str
 
     @property
     def word(self) -> str:
@@ -101,9 +100,9 @@ def tokens(sql: str) -> list[Token]:
     ends = [start for start, _ in starts[1:]] + [len(data)]
     found = []
     for (start, kind), end in zip(starts, ends, strict=False):
-        text = data[start:end].rstrip()
-        if kind != "comment":
-            found.append(Token(start, start + len(text), text.decode(errors="replace"), kind))
+        text = data[start:end].decode(errors="replace").rstrip()
+        if text and kind != "comment":
+            found.append(Token(start, start + len(text.encode()), text))
     return found
 
 
