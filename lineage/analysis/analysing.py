@@ -107,8 +107,8 @@ def _followed(planned: Plan, inputs: Mapping[str, Input], usage: Usage) -> Relat
             rows.values = rows.values[: len(planned.names)]
             usage.use(rows.values, "output")
             return rows
-    except (UnfamiliarPlanError, RecursionError):
-        pass
+    except (UnfamiliarPlanError, LookupError, RecursionError):
+        pass  # The plan's format is DuckDB's own, and what is not understood stays unknown.
     return Relation.of([Value(Level.UNKNOWN) for _ in planned.names])
 
 

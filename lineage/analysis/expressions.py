@@ -20,6 +20,7 @@ from store.sql.guard import Node
 from store.sql.text import sql_fold
 
 _PACKS = {"struct_pack", "row"}
+_ZIPS = {"list_zip", "array_zip"}
 _EXTRACTS = {"struct_extract", "struct_extract_at", "array_extract"}
 # These give back some of the structs that they are given, whole.
 _KEEPS_STRUCTS = {
@@ -88,6 +89,8 @@ def called(node: Node, arguments: list[Value], level: Level) -> Value:
     name = function_name(node)
     if name in _PACKS:
         return replace(combined(arguments, level), fields=tuple(arguments))
+    if name in _ZIPS:
+        return replace(combined(arguments, level), fields=tuple(computed([a]) for a in arguments))
     if all(argument.fields is None for argument in arguments):
         return combined(arguments, level)
     children = _children(node)

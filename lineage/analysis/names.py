@@ -36,7 +36,9 @@ class _Resolver:
         self, found: Findings, tables: Mapping[str, Sequence[Column]], keys: Mapping[str, str]
     ) -> None:
         self._found = found
-        self._tables = tables
+        self._inputs = {
+            key: [_input(key, column) for column in tables[key]] for key in keys.values()
+        }
         self._keys = keys
         self._stars = Stars(found, self._expression)
 
@@ -135,7 +137,7 @@ class _Resolver:
                     columns = scope.ctes[sql_fold(node["table_name"])]
                 else:
                     key = self._keys[sql_fold(node["table_name"])]
-                    columns = [_input(key, column) for column in self._tables[key]]
+                    columns = self._inputs[key]
                     dataset = None if "alias" in node else key
             case "SUBQUERY":
                 columns = self.query(node["subquery"]["node"], scope)

@@ -170,6 +170,10 @@ SELECT s.d AS cut FROM packed, unnest(l) AS u(s)
 SELECT (CASE WHEN cost > 9 THEN {'a': name, 'b': tags} ELSE {'a': category, 'b': tags} END).a AS a FROM products
 --> a: computed products.cost products.name products.category
 
+-- zipped-lists
+SELECT unnest(list_zip([name], [email]))[2] AS second FROM customers
+--> second: computed customers.email
+
 -- whole-row-as-json
 SELECT to_json(i) AS doc FROM (SELECT * EXCLUDE (note, quantity, unit_price) FROM order_items) i
 --> doc: computed order_items.order_id order_items.line_no order_items.product_id
