@@ -1,4 +1,4 @@
-"""Writes a table as CSV, Excel or Parquet, so that nothing is lost and no text becomes a formula."""
+"""Writes a table as CSV, Excel or Parquet. Nothing is lost, and no text becomes a formula."""
 
 from __future__ import annotations
 

@@ -28,6 +28,8 @@ NULL_WORDS = frozenset(
 # What a spreadsheet would run, and the same behind apostrophes, so that escaping can be undone.
 FORMULA = r"^'*(?:\s*[=+\-@＝＋－＠]|[\t\r\n])"
 
+NO_SPELLING = Spelling()
+
 _SAMPLE = 24
 _ROWS_WORTH_THREADS = 20_000
 
@@ -39,10 +41,12 @@ class Reading:
     values: pl.Series
     type: ColumnType
     # What the column itself plainly showed.
-    shown: Spelling = Spelling()
+    shown: Spelling = NO_SPELLING
     # The field of Spelling on which the values depend, if the column does not show it.
     left_open: str | None = None
     note: str | None = None
+    # What else a value must have in common with the rest, such as " in €".
+    manner: str = ""
 
 
 def clean_name(name: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -9,13 +10,12 @@ import polars as pl
 
 from store.errors import FileError
 from store.reading.cells import (
+    NO_SPELLING,
     Reading,
     as_text,
     each,
     is_null_word,
-    normalise,
     sample,
-    trim,
     without,
 )
 from store.reading.dates import LOOKS_DATED, LOOKS_TIMED, read_dates, read_times
@@ -25,6 +25,7 @@ from store.reading.problems import counted, examples, problems, quoted
 from store.structure import Column, ColumnType, Spelling, TypeName
 
 _TEXT = ColumnType()
+_IP_ADDRESS = re.compile(r"[0-9]{1,3}(?:\.[12][0-9]{2}){3}")
 _NUMBERS = ("integer", "decimal", "float")
 _TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "1", "wahr", "vrai"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "0", "falsch", "faux"), False
@@ -62,7 +63,7 @@ class Request:
     key: bool = False
     exact: bool = False
     # The user's own word on dates and numbers.
-    stated: Spelling = Spelling()
+    stated: Spelling = NO_SPELLING
     # The file held numbers as numbers, so their point is a decimal point and they have no spelling.
     native: bool = False
     # 1.234 is a little over one, unless something says otherwise.
@@ -121,7 +122,7 @@ def type_columns(requests: Sequence[Request]) -> tuple[list[FileColumn], list[st
     return [column for column, _ in finished], [note for _, notes in finished for note in notes]
 
 
-def _read_as(
+def read_as(
     kind: TypeName, text: pl.Series, target: ColumnType | None, habit: Spelling, stated: Spelling
 ) -> Reading:
     if kind in _NUMBERS:
@@ -151,29 +152,30 @@ def _attempt(request: Request, habit: Spelling) -> Reading | None:
         stated = stated.model_copy(update={"decimal_mark": None})
     if kind == "timestamp" and request.wanted:
         # Asking for a timestamp does not say whether it has an offset.
-        as_found = _read_as(kind, text, ColumnType(name="date"), habit, stated)
+        as_found = read_as(kind, text, ColumnType(name="date"), habit, stated)
         if as_found.type.name == "timestamp":
             return as_found
-    reading = _read_as(kind, text, target, habit, stated)
+    reading = read_as(kind, text, target, habit, stated)
     if request.native and kind in _NUMBERS:
         reading = replace(reading, shown=Spelling(), left_open=None)
     if request.wanted and target and reading.type.name != request.wanted:
-        return replace(reading, values=_narrow(reading.values, target), type=target)
+        return replace(reading, values=narrowed(reading.values, target), type=target)
     return reading
 
 
 def _likely_kind(text: pl.Series) -> TypeName | None:
+    """What most of the first values look like, so that the few that do not can be named."""
     first = sample(text)
-    kind = kind_of(first[0]) if first else None
-    if kind is None or any(kind_of(value) != kind for value in first):
+    kind = next(filter(None, map(kind_of, first[:4])), None)
+    if kind is None or sum(kind_of(value) == kind for value in first) * 3 < len(first) * 2:
         return None
     # 1:10 and 3:16 are as often a scale or a verse.
     if kind == "time" and text.str.contains("^[0-9]:[0-9]{2}$").all():
         return None
-    return kind
+    return None if all(map(_IP_ADDRESS.fullmatch, first)) else kind
 
 
-def _narrow(values: pl.Series, type_: ColumnType) -> pl.Series:
+def narrowed(values: pl.Series, type_: ColumnType) -> pl.Series:
     """`values` in `type_`, with null for each that this would change."""
     narrow = values.cast(type_.dtype, strict=False)
     return without(narrow, narrow.cast(values.dtype, strict=False).ne_missing(values))
@@ -188,7 +190,12 @@ def _unfit(request: Request, reading: Reading) -> pl.Series:
     # In a key, n/a and NA are two spellings.
     if request.key:
         return lost
-    return lost.scatter(lost.arg_true(), ~is_null_word(text.filter(lost)))
+    words = text.filter(lost)
+    meant_as_null = is_null_word(words)
+    if request.target is None:
+        # These capitals are also a name (North America), so they never help to choose a type.
+        meant_as_null &= words != "N.A."
+    return lost.scatter(lost.arg_true(), ~meant_as_null)
 
 
 def _respelled(request: Request, reading: Reading) -> pl.Series:
@@ -206,9 +213,10 @@ def _respelled(request: Request, reading: Reading) -> pl.Series:
 
 def _misfits(request: Request, reading: Reading) -> pl.DataFrame | None:
     type_ = request.target or reading.type
-    bad, problem = _unfit(request, reading), f"not {_NOUNS[type_.name]}"
+    noun = _NOUNS["decimal" if type_.name == "integer" and not request.wanted else type_.name]
     if type_.name == "timestamp":
-        problem += " with an offset" if reading.type.utc else " without an offset"
+        noun += " with an offset" if reading.type.utc else " without an offset"
+    bad, problem = _unfit(request, reading), f"not {noun}{reading.manner}"
     if not bad.any() and request.key:
         bad, problem = _respelled(request, reading), "a spelling that a key would lose"
     if not bad.any():
@@ -240,8 +248,11 @@ def _conclude(
             column, _ = _conclude(afresh, _attempt(afresh, habit), habit)
             spelling = _merge(request.remembered, column.spelling)
             return replace(column, spelling=spelling, misfits=misfits), []
-        # Codes with leading zeros are plainly text, and need no remark.
-        if request.key or misfits["value"].str.contains("^0[0-9]").all():
+        # Leading zeros and long ids are plainly text, and need no remark.
+        plainly_text = (
+            misfits.height == text.count() or misfits["value"].str.contains("^[0-9]+$").all()
+        )
+        if request.key or plainly_text:
             return as_typed, []
         return as_typed, [f"Column {name!r} was kept as text, as it holds what is {reason}."]
 
@@ -277,9 +288,10 @@ def _ask(request: Request, field: str) -> str:
             found,
             field,
         )
+    example = quoted(values[0] if len(values) else sample(request.text)[0])
     return (
-        f"Column {request.name!r} was kept as text: values such as "
-        f"{quoted((values.to_list() or sample(request.text))[0])} {doubt}. Set {setting} to type it."
+        f"Column {request.name!r} was kept as text: values such as {example} {doubt}. "
+        f"Set {setting} to type it."
     )
 
 
@@ -288,26 +300,3 @@ def _merge(first: Spelling, second: Spelling) -> Spelling:
         date_order=first.date_order or second.date_order,
         decimal_mark=first.decimal_mark or second.decimal_mark,
     )
-
-
-def read_values(name: str, text: pl.Series, wanted: TypeName, spelling: Spelling) -> FileColumn:
-    """Types text that came from no file. A refusal's lines are positions in `text`, from 1."""
-    tidy = normalise(trim(text.alias("").cast(pl.String))[0])
-    lines = pl.int_range(1, len(text) + 1, eager=True)
-    known = Column(id="", name=name, type=ColumnType(empty=True), spelling=spelling)
-    return type_columns([Request(name, tidy, lines, known, wanted)])[0][0]
-
-
-def read_leniently(text: pl.Series, type: ColumnType, spelling: Spelling) -> pl.Series:
-    """Each value in exactly `type` where it converts without loss, and null where it does not."""
-    if type.name == "text":
-        return text
-    tidy = trim(text.alias("").cast(pl.String))[0]
-    reading = _read_as(type.name, tidy, type, spelling, Spelling())
-    values = reading.values
-    if reading.left_open == "date_order" and not spelling.date_order:
-        other = read_dates(tidy, type, "mdy").values
-        values = without(values, values.ne_missing(other))
-    if reading.type.utc and not type.utc:
-        values = values.clear(len(values))
-    return _narrow(values, type).alias(text.name)

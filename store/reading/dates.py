@@ -41,7 +41,8 @@ _MOMENT = (
 )
 # Only to pick what to try: 1.2.10 is a version, and 1 234 567 a number.
 LOOKS_DATED = re.compile(
-    rf"(?![0-9]+ [0-9]|[0-9]\.[0-9]+\.[0-9]{{1,3}}$|[0-9]+\.(?:[0-9]\.[0-9]{{1,3}}$|[0-9]{{3}})){_MOMENT}",
+    r"(?![0-9]+ [0-9]|[0-9]\.[0-9]+\.[0-9]{1,3}$|[0-9]+\.(?:[0-9]\.[0-9]{1,3}$|[0-9]{3}))"
+    + _MOMENT.replace(_WORD, "|".join(_MONTHS)),
     re.IGNORECASE,
 )
 LOOKS_TIMED = re.compile(f"^{_CLOCK}$", re.IGNORECASE)
@@ -87,7 +88,7 @@ def read_dates(
     if target:
         spelled = spelled.str.replace("^([12][0-9]{3})([0-9]{2})([0-9]{2})$", "${1}-${2}-${3}")
     parts = spelled.str.extract_groups(_MOMENT).struct.unnest()
-    days = _days(parts, any_century=insist)
+    days = _days(parts, any_century=insist or target is not None)
     chosen, is_shown, is_open = _choose_order(days, order, insist)
     values, type_ = days[chosen], _DATE
     if parts["hour"].count():
@@ -100,6 +101,11 @@ def read_dates(
         Spelling(date_order=chosen if is_shown else None),
         "date_order" if is_open else None,
         "two-digit years were read as 1950 to 2049" if short_years else None,
+        " of a plain century (set --date-order to read 1950 to 2049)"
+        if short_years and not target
+        else f" in the order {chosen}"
+        if is_shown
+        else "",
     )
 
 

@@ -56,6 +56,8 @@ def read_delimited(
     quoted = quote.encode() in body
     if quoted and not scanning.is_quoted_by_the_book(body, separator, quote):
         body = scanning.requote(body, separator, quote, header.line, partial)
+        # Only now is it certain which carriage returns are outside quotes.
+        body = scanning.with_line_feeds(body)
         # A header with an odd quote is only now split as the rows will be.
         mended = body[:end].decode(errors="ignore")
         header = Record(header.line, dialect.split(mended))
@@ -73,16 +75,28 @@ def read_delimited(
         for line, text in enumerate(above, 1)
         if text.strip(SPACES + separator)
     ]
-    is_ascii = body.isascii()
-    spans_lines = quoted and grid.lines.len() + 1 < scanning.count(body, "\n") + (body[-1] != 10)
-    grid.may_need_trimming = (
-        not is_ascii or spans_lines or scanning.may_have_padding(body, separator, quote)
-    )
-    grid.may_need_normalising = (quoted and b"\r" in body) or (
-        not is_ascii and scanning.may_need_composing(body)
-    )
+    spans_lines = quoted and len(grid.lines) + 1 < _line_count(body)
+    grid.may_need_trimming = spans_lines or scanning.may_have_padding(body, separator, quote)
+    # UTF-8 for U+0300, the first character that can need composing, begins with CC.
+    grid.may_need_normalising = (quoted and b"\r" in body) or scanning.highest_byte(body) >= 0xCC
     grid.partial = partial
+    if not options.encoding and not encoding.startswith("utf"):
+        grid.notes.append(
+            f"Read as {encoding}, which gives words such as {_first_foreign_word(data)!r}. If that "
+            "looks wrong, set the encoding (--encoding)."
+        )
     return grid
+
+
+def _first_foreign_word(data: bytes) -> str:
+    at = scanning.first_beyond_ascii(data)
+    around = data[max(at - 20, 0) : at + 60].decode(errors="ignore")
+    word = re.search(r"\w*[^\x00-\x7f]\w*", around)
+    return word[0] if word else around
+
+
+def _line_count(data: bytes) -> int:
+    return scanning.count(data, "\n") + (not data.endswith(b"\n"))
 
 
 def _offset_of_line(data: bytes, line: int, start: int = 0) -> int:
@@ -114,7 +128,7 @@ def _split(body: bytes, dialect: Dialect, header: Record, layout: Layout) -> Gri
     header = Record(header.line, header.cells[:width])
     separator, quote = dialect.separator, dialect.quote
     ended = body.endswith((b"\n", b"\r"))
-    line_count = scanning.count(body, "\n") + (not body.endswith(b"\n"))
+    line_count = _line_count(body)
     check_shape(line_count, width)
 
     cells, rows = None, None
@@ -128,33 +142,36 @@ def _split(body: bytes, dialect: Dialect, header: Record, layout: Layout) -> Gri
     ):
         rows = scanning.scan_rows(body, separator, quote)
     if cells is None:
-        cells = _parse(body, dialect, width, ragged=True)
+        with suppress(pl.exceptions.ComputeError, pl.exceptions.SchemaError):
+            cells = _parse(body, dialect, width, ragged=True)
+    if cells is None or (rows is not None and cells.height != len(rows.lines)):
+        raise FileError(
+            "The file's quotes and separators do not add up to rows and cells. Set the separator "
+            "(--separator), or export it again.",
+            option="separator",
+        )
     if rows is None:
         lines = pl.int_range(header.line + 1, header.line + line_count, eager=True)
         return Grid(header, [], cells.slice(1), lines, layout)
 
-    if cells.height != len(rows.lines):
-        raise FileError(
-            f"The file's {len(rows.lines):,} records were read as {cells.height:,}, so its "
-            "separator or quotes are not what they seem. Set the separator (--separator).",
-            option="separator",
-        )
     lines = pl.Series(rows.lines + header.line)
     grid = Grid(header, [], cells.slice(1), lines.slice(1), layout)
     grid.short = lines.filter(rows.widths < header.extent)
-    if not ended and rows.widths[-1] < header.extent:
+    last = _record(body, rows, len(lines) - 1)
+    if not ended and rows.widths[-1] < header.extent and last.strip(SPACES + separator):
         grid.faults.append(
             Fault(
                 f"The file is cut off: it ends on {{lines}} with {rows.widths[-1]} of "
                 f"{header.extent} cells and no line end. Download or export it again.",
-                problems(lines.tail(1), None, [_record(body, rows, len(lines) - 1)], "cut off"),
+                problems(lines.tail(1), None, [last], "cut off"),
             )
         )
     if overfull := _overfull(body, dialect, rows, cells, header):
         grid.faults.append(
             Fault(
                 f"There are more cells than the header's {header.extent} on {{lines}}. Put quotes "
-                f"around any value that holds {separator!r}, or add the missing column name.",
+                f"around any value that holds {separator!r}, or add the missing column name. If "
+                f"line {header.line} is not the header, set the header line (--header-line).",
                 problems(
                     lines.gather(overfull),
                     None,

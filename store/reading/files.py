@@ -7,9 +7,11 @@ import gzip
 import io
 import re
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
 from store.errors import FileError
@@ -27,6 +29,14 @@ _OTHER_FORMATS = {
     rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype|html|\?xml|table)\b": "a web page or XML",
     rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:': "JSON",
 }
+# What spreadsheets and databases save. Rarer candidates would mostly win by mistake.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
+    *("cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
+)
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_UTF8_IN_LATIN_TEXT = rb"[A-Za-z]\xc3[\x80-\xbf][a-z,;]|\xe2\x80[\x93-\x9d]"
 _BLOCK = 1 << 16
 _ENCODING_HELP = "Set the encoding (such as --encoding cp1252), or save the file as UTF-8."
 
@@ -93,13 +103,13 @@ def format_of(content: bytes) -> Literal["csv", "excel", "parquet"]:
 
 
 def detect_encoding(content: bytes) -> str:
-    if content.isascii() and b"\0" not in content[:4]:
+    if content.isascii() and content[:64].count(0) * 4 <= len(content[:64]):
         return "utf-8"
     import chardet
 
     encoding = chardet.detect(
         _telling_sample(content),
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        include_encodings=_ENCODINGS,
         prefer_superset=True,
         compat_names=False,
     )["encoding"]
@@ -112,31 +122,34 @@ def detect_encoding(content: bytes) -> str:
 
 
 def _telling_sample(content: bytes) -> bytes:
-    """The first line, and lines from all over the file that hold more than ASCII."""
-    if b"\0" in content[:1024] or content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        # Wide characters: a line cannot be cut out before the encoding is known.
+    """The part of a file that tells most about its encoding."""
+    if content.startswith(_BYTE_ORDER_MARKS) or content[:1024].count(0) * 8 > len(content[:1024]):
+        # Among wide characters a line cannot be cut out before the encoding is known.
         return content[:_BLOCK]
-    if len(content) <= 4096:
-        return content
-    starts = range(0, len(content), _BLOCK)
-    telling = [start for start in starts if not content[start : start + _BLOCK].isascii()]
-    chosen = [*telling[: -1 : len(telling) // 16 + 1], *telling[-1:]]
-    lines = [content[:3] if content.startswith(codecs.BOM_UTF8) else b""]
-    for start in chosen:
-        for _ in range(64 // len(chosen)):
-            found = re.compile(rb"[\x80-\xff]").search(content, start, start + _BLOCK)
-            if not found:
-                break
-            # Both ends fall on a space, a digit or punctuation, which is inside no character.
-            before = content[max(found.start() - 256, 0) : found.start()]
-            after = content[found.start() : found.start() + 4096]
-            piece = re.search(rb"[^\r\n\x80-\xff]{0,40}\Z", before[-41:])
-            rest = re.match(rb"[^\r\n]{1,200}[^\x00-\x2f]*", after)
-            assert piece and rest
-            if not before or before[-1] < 0x80:
-                lines.append(piece[0] + rest[0] + b"\n")
-            start = found.start() + rest.end()
-    return b"".join(lines) or content[:_BLOCK]
+    sample = content if len(content) <= 4096 else b"\n".join(_telling_lines(content))
+    # A file joined from UTF-8 and something else must fail as UTF-8, not pass as something else.
+    plainly_utf8 = re.findall(_UTF8_IN_LATIN_TEXT, sample)
+    return b" ".join(plainly_utf8) or sample
+
+
+def _telling_lines(content: bytes) -> Iterator[bytes]:
+    """The first line, and a line for each byte beyond ASCII, where that byte first appears."""
+    starts = {0}
+    unseen = np.arange(256) >= 0x80
+    whole = np.frombuffer(content, np.uint8)
+    for offset in range(0, len(content), _BLOCK):
+        block = whole[offset : offset + _BLOCK]
+        beyond = block[block >= 0x80]
+        for byte in np.unique(beyond[unseen.take(beyond)]):
+            unseen[byte] = False
+            starts.add(content.index(int(byte), offset))
+    for start in sorted(starts):
+        # Cut at a line end or else at punctuation, which is inside no character.
+        before = re.split(rb"[\r\n]", content[max(start - 200, 0) : start])[-1]
+        if len(before) == 200:
+            before = re.sub(rb"^[^\x00-\x2f]*", b"", before)
+        after = re.match(rb"[^\r\n]{0,200}[^\x00-\x2f]*", content[start : start + _BLOCK])
+        yield before + (after[0] if after else b"")
 
 
 def to_utf8(content: bytes, encoding: str, whole: bool = True) -> bytes:

@@ -17,6 +17,12 @@ from store.structure import fold
 # How far down a header is looked for, and how many rows below it are evidence.
 SEARCHED = 100
 _EVIDENCE = 12
+_REMARK = re.compile(
+    r"#|.*:(?: |$)|(?:report|export(?:ed)?|generated|created|printed|downloaded|run|title|author"
+    r"|period|source|filters?|date|from|to|by|as of|currency|account|company|user|version)"
+    r"(?: (?:on|at|by|date|name|time|from))?$",
+    re.IGNORECASE,
+)
 FENCE = r"^(?:```|~~~)"
 
 
@@ -97,9 +103,8 @@ def _stands_out(row: Record, below: Sequence[Record]) -> bool:
 
 
 def _is_remark(row: Record) -> bool:
-    """Whether `row` reads as a title, a comment or a detail such as "Exported: 3 May"."""
-    first = row.filled[0]
-    return len(row.filled) == 1 or first.startswith("#") or first.endswith(":") or ": " in first
+    """Whether `row` reads as a comment, or as a detail such as "Exported, 3 May"."""
+    return bool(_REMARK.match(row.filled[0]))
 
 
 def _by_shape(rows: Sequence[Record]) -> int:
@@ -107,56 +112,62 @@ def _by_shape(rows: Sequence[Record]) -> int:
     position = widest = 0
     for n, (previous, row) in enumerate(pairwise(rows), 1):
         widest = max(widest, len(set(previous.filled)))
-        width, apart = len(set(row.filled)), row.line > previous.line + 1
-        if width < 2 or (width <= widest and not apart and not _is_remark(previous)):
-            continue
         above, below = rows[position:n], rows[n + 1 : n + 1 + _EVIDENCE]
-        if _outranks(row, above, below, wider=width > widest, apart=apart):
+        # In a file that is double spaced, a blank line sets nothing apart.
+        apart = row.line - previous.line > (below[0].line - row.line if below else 1)
+        if len(set(row.filled)) > widest:
+            outranks = _heads_wider_table(row, above, below, apart)
+        elif len(row.filled) > 1:
+            outranks = _follows_details(row, above, below, apart)
+        else:
+            outranks = widest == 1 and apart and position == 0 and _follows_title(row, above, below)
+        if outranks:
             position = n
     return position
 
 
-def _outranks(
-    row: Record, above: Sequence[Record], below: Sequence[Record], wider: bool, apart: bool
+def _heads_wider_table(
+    row: Record, above: Sequence[Record], below: Sequence[Record], apart: bool
 ) -> bool:
-    if all(
-        len(other.filled) == 1
-        or _is_remark(other)
-        and other.extent < row.extent
-        or other.cells[0].startswith("# ")
-        for other in above
-    ):
-        # Under a one-column header, a lone wide row is a fault and no table of its own.
-        return (
-            not below
-            or len(above) == 1
-            and apart
-            or median_low(r.extent for r in below) > 1
-            or _stands_out(row, below)
-        )
+    widest = max(other.extent for other in above)
+    if widest < row.extent and all(len(other.filled) == 1 or _is_remark(other) for other in above):
+        return True
     if not below:
         return False
+    narrower = widest < median_low(other.extent for other in below)
+    are_a_table = _stands_out(above[0], above[1:])
     if not _stands_out(row, below):
-        narrowest = median_low(other.extent for other in below)
-        return (
-            wider
-            and apart
-            and all(other.extent < narrowest for other in above)
-            and all(map(_is_label, row.filled))
-        )
-    if wider:
-        # Rows of data above it make it a second table, which is refused or loaded as it stands.
-        return len(above) < 3 or apart or not _stands_out(above[0], above[1:])
-    # As wide as the table: export details over two columns, say.
-    if len(row.filled) < row.extent or fold(row.cells[0]) == fold(above[0].cells[0]):
+        unlike_names = widest * 2 <= row.extent or not all(map(_is_label, above[0].filled))
+        plausible = narrower and not are_a_table and all(map(_is_label, row.filled))
+        return plausible and (apart or unlike_names)
+    if are_a_table:
+        return narrower and len(above) <= _EVIDENCE
+    return median_low(len(other.cells) for other in below) >= row.extent
+
+
+def _follows_title(row: Record, above: Sequence[Record], below: Sequence[Record]) -> bool:
+    """In a file of one column, a title is a phrase with a blank line and a name below it."""
+    is_phrase = len(above[0].filled[0].split()) > 2 and len(row.filled[0].split()) <= 2
+    alone = len(above) <= 3 and all(other.extent == row.extent for other in below)
+    return is_phrase and alone and _is_label(row.filled[0])
+
+
+def _follows_details(
+    row: Record, above: Sequence[Record], below: Sequence[Record], apart: bool
+) -> bool:
+    """Under details that are as wide as the table, only their wording tells them from it."""
+    remarks = all(len(other.filled) == 1 or _is_remark(other) for other in above)
+    if not (remarks or (apart and row.extent == 2)) or row.filled == above[0].filled:
         return False
-    if all(map(_is_remark, above)) and (apart or above[0].filled[0].endswith(":")):
-        return True
-    if not apart or row.extent > 2 or len(above) > _EVIDENCE:
-        return False
-    if not _stands_out(above[0], above[1:]) or len({kind_of(r.cells[-1]) for r in above[1:]}) > 1:
-        return True
-    raise _unsure(above[0], f"may be the header, but so may line {row.line}")
+    stands_out = _stands_out(row, below)
+    if remarks and apart and (stands_out or all(map(_is_label, row.filled))):
+        return stands_out or len(above) > 1 or not all(map(_is_label, above[0].filled))
+    if remarks:
+        marked = all(re.fullmatch("#.*|.*:", other.filled[0]) for other in above)
+        return marked and stands_out and not _is_remark(row)
+    if stands_out and len(above) <= _EVIDENCE and len(below) > 1:
+        raise _unsure(above[0], f"may be the header, but so may line {row.line}")
+    return False
 
 
 def _is_data(header: Record, below: Sequence[Record]) -> bool:

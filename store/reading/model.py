@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import polars as pl
+from pydantic import Field
 
 from store.structure import ColumnType, DateOrder, DecimalMark, Frozen, Spelling, TypeName
 
@@ -28,10 +29,10 @@ class ReadOptions(Frozen):
     date_order: DateOrder | None = None
     decimal_mark: DecimalMark | None = None
     # These three go by column name.
-    types: dict[str, TypeName] = {}
+    types: dict[str, TypeName] = Field(default_factory=dict)
     exact: tuple[str, ...] = ()
     # From the file's name for a column to the dataset's earlier name for it.
-    renamed: dict[str, str] = {}
+    renamed: dict[str, str] = Field(default_factory=dict)
 
 
 class Layout(Frozen):

@@ -45,6 +45,7 @@ _OTHER: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
 _INTEGER_TYPE = ColumnType(name="integer")
 # Digits kept spare at precision 18, so that growing amounts seldom force a widening.
 _HEADROOM = 2
+_BEYOND_FLOAT = r"[1-9](?:\.?[0-9]){17}"
 
 
 def read_numbers(
@@ -84,13 +85,14 @@ def read_numbers(
     if type_.name == "float":
         special = text.str.contains(r"(?i)^[+-]?(?:nan|inf|infinity)$").fill_null(False)
         values = text.cast(pl.Float64, strict=False).zip_with(special, values)
-    note = f"amounts in {unit} were read without the sign" if unit else None
+    note = f"amounts in {unit} were read without their currency" if unit else None
     return Reading(
         values,
         type_,
         Spelling(decimal_mark=chosen if is_shown else None),
         "decimal_mark" if is_open else None,
         "percentages were read as fractions (12% is 0.12)" if unit == "%" else note,
+        f" in {unit}" if unit else "",
     )
 
 
@@ -195,6 +197,10 @@ def _convert(
     elif target:
         scale = target.scale
     if whole + scale > 38:
+        # Measurements such as 1e-50, with no more digits than the float they were printed from.
+        if exponents and target is None and not plain.str.contains(_BEYOND_FLOAT).any():
+            floats, type_ = _convert(plain, ColumnType(name="float"))
+            return without(floats, (floats == 0) & plain.str.contains("^[^eE]*[1-9]")), type_
         before -= plain.str.starts_with("-").cast(pl.Int32)
         scale = max(min(scale, 38 - min(_most(before), 20)), target.scale if target else 0)
         plain = without(plain, _significant_places(plain, exponents) > scale)
@@ -205,10 +211,11 @@ def _convert(
         if not exponents or values.null_count() == plain.null_count():
             return values, _INTEGER_TYPE
     precision: Literal[18, 38] = 18 if whole + scale + _HEADROOM <= 18 else 38
-    if target and target.name == "decimal" and (target.precision == 38 or scale == target.scale):
-        values = plain.cast(target.dtype, strict=False) if scale == target.scale else None
-        if values is not None and values.null_count() == plain.null_count():
-            return values, target
-        precision = 38
+    if target and target.name == "decimal":
+        if scale == target.scale:
+            values = plain.cast(target.dtype, strict=False)
+            if values.null_count() == plain.null_count():
+                return values, target
+        precision = 38 if target.precision == 38 else precision
     type_ = ColumnType(name="decimal", precision=precision, scale=scale)
     return plain.cast(type_.dtype, strict=False), type_

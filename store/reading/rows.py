@@ -8,19 +8,27 @@ from collections.abc import Collection
 import polars as pl
 
 from store.errors import FileError
-from store.reading.cells import NULL_WORDS, SPACES, clean_name, sample
+from store.reading.cells import NULL_WORDS, SPACES, sample
 from store.reading.columns import kind_of
 from store.reading.grid import Grid
 from store.reading.header import FENCE
 from store.reading.problems import counted, on_lines, problems
 from store.reading.totals import find_totals
-from store.structure import fold
 
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|(?:in |[km] ?)?(?:[$¢-¥₠-₿%‰#]|eur|usd|gbp|chf|jpy|cad|aud|euros?|dollars)(?: ?(?:[km]|bn|'?000s?))?(?:/\w+)?"
-    r"|°[cfk]?|deg ?[cf]?|[kmcµμnd]?(?:g|m|l|s|w|wh|v|a|hz|pa|j|n|mol)[23²³]?(?:/\w+)?|t|h|hrs?|min|sec|lbs?|oz|ft|in|mi|mph|bar|psi|ppm|rpm"
-    r"|units?|pcs\.?|pieces|each|ea|count|qty|stk\.?|stück|(?:second|minute|hour|day|week|month|year|tonne|ton|metre|meter|litre|liter|thousand|million)s?"
+    r"[(\[].*[)\]]|(?:in |[km] ?)?(?:[$¢-¥₠-₿%‰#]|eur|usd|gbp|chf|jpy|cad|aud|euros?|dollars)"
+    r"(?: ?(?:[km]|bn|'?000s?))?(?:/\w+)?|°[cfk]?|deg ?[cf]?"
+    r"|[kmcµμnd]?(?:g|m|l|s|w|wh|v|a|hz|pa|j|n|mol)[23²³]?(?:/\w+)?"
+    r"|t|h|hrs?|min|sec|lbs?|oz|ft|in|mi|mph|bar|psi|ppm|rpm"
+    r"|units?|pcs\.?|pieces|each|ea|count|qty|stk\.?|stück"
+    r"|(?:second|minute|hour|day|week|month|year|tonne|ton|metre|meter|litre|liter)s?"
+    r"|thousands?|millions?"
     r"|percent|utc|[dmyhs]{2,4}(?:[-/.: ][dmyhs]{2,4})+",
+    re.IGNORECASE,
+)
+_COLUMN_NAME = re.compile(
+    r"(?:\w+[ _])?(?:id|amount|price|cost|quantity|value|number|date|balance|revenue|sales|rate"
+    r"|score|weight|age|integer|decimal|float)",
     re.IGNORECASE,
 )
 _RULE = re.compile(r":?[-=]{3,}:?")
@@ -43,15 +51,11 @@ def keep_data(grid: Grid, as_text: Collection[int]) -> None:
         grid.notes.append(
             f"Skipped {counted(len(lines), 'line')} above the header ({on_lines(lines)})."
         )
-    had_gaps = grid.cells.null_count().row(0)
-    if all(had_gaps):
+    blank_lines = grid.lines.clear()
+    if all(column.has_nulls() for column in grid.cells.get_columns()):
         blank = grid.cells.select(pl.all_horizontal(pl.all().is_null())).to_series()
         blank_lines = grid.lines.filter(blank)
-        _drop(grid, blank_lines, "blank row")
-    else:
-        blank_lines = grid.lines.clear()
-    if grid.cells.is_empty():
-        return
+    _drop(grid, blank_lines, "blank row")
     _drop(grid, _repeated_headers(grid), "repeated header line")
     _drop(grid, _rules(grid), "ruled line")
     if not grid.partial:
@@ -59,22 +63,17 @@ def keep_data(grid: Grid, as_text: Collection[int]) -> None:
     _drop(grid, _units(grid, as_text), "units row")
     _drop(grid, find_totals(grid, as_text), "totals row")
 
+    # A row that looks blank can still have cells beyond the header's.
     for message, found in grid.faults:
-        standing = found.filter(
-            pl.col("line").is_in(grid.lines.implode())
-            | pl.lit(grid.cells.width > 0 and "more cells" in message)
-            & pl.col("line").is_in(blank_lines.implode())
-        )
-        if standing.height:
-            raise FileError(
-                message.replace("{lines}", on_lines(standing["line"].unique().sort())), standing
-            )
-    if grid.short is not None and len(
-        short := grid.short.filter(grid.short.is_in(grid.lines.implode()))
-    ):
-        grid.notes.append(
-            f"Padded {counted(len(short), 'short row')} with empty cells ({on_lines(short)})."
-        )
+        answerable = pl.concat([grid.lines, blank_lines]).implode()
+        if (standing := found.filter(pl.col("line").is_in(answerable))).height:
+            where = on_lines(standing["line"].unique().sort())
+            raise FileError(message.replace("{lines}", where), standing)
+    if grid.short is not None:
+        short = grid.short.filter(grid.short.is_in(grid.lines.implode()))
+        if len(short):
+            rows = counted(len(short), "short row")
+            grid.notes.append(f"Padded {rows} with empty cells ({on_lines(short)}).")
 
 
 def _drop(grid: Grid, lines: pl.Series | list[int], what: str) -> None:
@@ -86,14 +85,13 @@ def _drop(grid: Grid, lines: pl.Series | list[int], what: str) -> None:
 
 def _repeated_headers(grid: Grid) -> list[int]:
     """Where files were joined. A part with its columns in another order is refused."""
-    names = [fold(clean_name(cell)) for cell in grid.header.cells]
     filled = grid.header.filled
     lead = grid.cells.to_series(grid.header.cells.index(filled[0]))
     spellings = {way(name) for name in filled for way in (str, str.lower, str.upper, str.title)}
     if len(filled) == 1:
         spellings = set(filled)
     # A joined file's byte-order mark hides the quotes of its first name.
-    suspects = lead.is_in([*spellings, f'"{filled[0]}"'])
+    suspects = lead.is_in([*spellings, *(f'"{name}"' for name in spellings)])
     if not suspects.any():
         return []
     rows = grid.cells.filter(suspects).select(
@@ -107,7 +105,7 @@ def _repeated_headers(grid: Grid) -> list[int]:
     ):
         if list(row) == written:
             found.append(line)
-        elif sorted(row) == sorted(written) and len(names) > 2:
+        elif sorted(row) == sorted(written) and len(filled) > 1:
             raise FileError(
                 f"Line {line} repeats the header with the columns in another order, so the rows "
                 "below it would land in the wrong columns. Load each part as a file of its own.",
@@ -188,12 +186,14 @@ def _units(grid: Grid, as_text: Collection[int]) -> list[int]:
     # With nothing but its own column to go by, "M" above 42 may be a size.
     if units and nameless and (len(row) > 1 or not units[0].isalpha()):
         return [grid.lines[0]]
-    if len(units) > 1 or (nameless and len({*over_typed} - {"-"}) > 1):
+    names = any(map(_COLUMN_NAME.fullmatch, over_typed))
+    if names or len(units) > 1 or (nameless and len({*over_typed} - {"-"}) > 1):
         line = grid.lines[0]
         raise FileError(
             f"Line {line} looks like a row of units or a second header, with words such as "
-            f"{over_typed[0]!r} above numbers or dates. Remove it or, if it is data, read those "
-            "columns as text (--type COLUMN=text).",
+            f"{over_typed[0]!r} above numbers or dates. Remove it, or set the header line to it "
+            f"(--header-line {line}). If it is data, read those columns as text "
+            "(--type COLUMN=text).",
             problems([line], None, [", ".join(filter(None, row))], "units or a second header"),
             "types",
         )

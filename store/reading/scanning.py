@@ -58,8 +58,10 @@ def with_line_feeds(data: bytes) -> bytes:
 
 
 def may_have_padding(data: bytes, separator: str, quote: str) -> bool:
-    """Whether some cell of this ASCII could begin or end with a space, or be a quoted nothing."""
-    if any(blank in data for blank in (b"\t", b"\0", b"\v", b"\f") if blank != separator.encode()):
+    """Whether some cell could begin or end with a space, or be a quoted nothing."""
+    # In UTF-8, every space beyond ASCII begins with C2, or with E1 or more.
+    blanks = (b"\t", b"\0", b"\v", b"\f", b"\xc2")
+    if highest_byte(data) >= 0xE1 or any(b in data for b in blanks if b != separator.encode()):
         return True
     if data.startswith(b" ") or data.endswith(b" "):
         return True
@@ -76,9 +78,13 @@ def may_have_padding(data: bytes, separator: str, quote: str) -> bool:
     return False
 
 
-def may_need_composing(data: bytes) -> bool:
-    """Whether this UTF-8 holds anything from U+0300 up."""
-    return bool(np.frombuffer(data, np.uint8).max() >= 0xCC)
+def highest_byte(data: bytes) -> int:
+    return int(np.frombuffer(data, np.uint8).max())
+
+
+def first_beyond_ascii(data: bytes) -> int:
+    blocks = ((offset, block >= 0x80) for offset, block in _blocks(data))
+    return next((offset + int(high.argmax()) for offset, high in blocks if high.any()), 0)
 
 
 def is_quoted_by_the_book(data: bytes, separator: str, quote: str) -> bool:
@@ -101,7 +107,7 @@ def requote(data: bytes, separator: str, quote: str, first_line: int, partial: b
     """`data` with its other ways of quoting rewritten by the book, and its lines as they were."""
     s, q = re.escape(separator), quote
     end = rf"(?=[{s}\r\n]|\Z)"
-    blank = "[ ]*" if separator in " \t" else r"[ \t]*"
+    blank = {" ": "", "\t": " *"}.get(separator, r"[ \t]*")
     inner = rf"[^{q}]*+(?:{q}{q}[^{q}]*+)*+"
     cell = re.compile(
         (
@@ -111,9 +117,10 @@ def requote(data: bytes, separator: str, quote: str, first_line: int, partial: b
             rf"|((?!{blank}{q})[^{s}\r\n]*+|{blank}{q}[^{q}{s}\n]*+{q}[^{s}\r\n]*+)"  # 3" pipe
         ).encode()
     )
-    mark, edges = quote.encode(), separator.encode() + b"\n"
-    regular = re.compile(rf"(?:[^{q}]*+(?<![^{s}\n]){q}{inner}{q}{end}){{0,1000}}".encode())
-    pieces, copied, position = [], 0, 0
+    mark, edges = quote.encode(), separator.encode() + b"\r\n"
+    regular = re.compile(rf"(?:[^{q}]*+(?<![^{s}\r\n]){q}{inner}{q}{end}){{0,1000}}".encode())
+    pieces: list[bytes] = []
+    copied = position = 0
     while True:
         while (skipped := regular.match(data, position)) and skipped.end() > position:
             position = skipped.end()

@@ -57,15 +57,15 @@ class _Wishes:
             aliases = [fold(name), *([fold(known.name)] if known else [])]
             unused.difference_update(aliases)
             wanted = next((types[alias] for alias in aliases if alias in types), None)
-            is_exact = not exact.isdisjoint(aliases) or bool(known and known.exact)
-            if is_exact and not exact.isdisjoint(aliases):
+            if declared := not exact.isdisjoint(aliases):
                 wanted = wanted or "text"
+            is_exact = (declared or bool(known and known.exact)) and wanted in (None, "text")
             is_key = fold(name) in self.key
-            is_exact &= wanted in (None, "text")
             requests.append(
                 Request(name, values.alias(""), lines, known, wanted, is_key, is_exact, stated)
             )
-        for name in sorted(unused - self.known.keys()):
+        if unknown := unused - self.known.keys():
+            name = min(unknown)
             near = difflib.get_close_matches(name, names, 1)
             hint = f"Did you mean {near[0]!r}?" if near else f"It has {', '.join(names[:20])}."
             option = "types" if name in types else "exact"
@@ -117,8 +117,8 @@ def _from_grid(grid: Grid, wishes: _Wishes, check_lengths: bool) -> FileTable:
     grid.cells = pl.DataFrame({f"c{n}": text for n, (text, _) in enumerate(tidied)})
     keep_data(grid, {n for n, request in enumerate(written) if request.target == ColumnType()})
 
-    # A point in a semicolon or tab file groups thousands as often as not.
-    point_by_default = grid.layout.separator not in (";", "\t")
+    # Where commas do not separate cells they may mark decimals, and points group thousands.
+    point_by_default = grid.layout.separator in (",", None)
     requests, unnamed, renamed = [], 0, []
     for n, (request, text) in enumerate(zip(written, grid.cells.get_columns(), strict=True)):
         cell = grid.header.cells[n]

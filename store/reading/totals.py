@@ -25,6 +25,7 @@ _IN_LABEL = rf"(?i)(?:^|[ (*]){_WORD}(?:$|[ :)*])"
 _UNMISTAKABLE = (
     rf"(?i)^\W*(?:(?:grand |sub-? ?|sous-)totals?\W*|zwischensumme|gesamtergebnis|{_WORD} ?:)$"
 )
+_EVERYTHING = rf"(?i)^(?:[-–—]+$|(?:all|alle|{_WORD})\b)"
 _EDGE = 3
 
 
@@ -60,22 +61,26 @@ def find_totals(grid: Grid, as_text: Collection[int]) -> list[int]:
             gaps += own.is_null() & (usual and position == 0)
         else:
             gaps += own.is_null() & usual
-            words += own.is_not_null() & ~is_label & ~own.is_in(["-", "–", "All", "all"])
+            words += own.is_not_null() & ~is_label & ~own.str.contains(_EVERYTHING).fill_null(False)
 
     last = pl.Series(suspects) + pl.int_range(len(suspects), 0, -1, eager=True) == cells.height
     last &= not grid.partial
     exact, adds_up = label.str.contains(_LABEL), sums > 0
     bare = (gaps > 0) & (words == 0)
-    several = cells.height - len(suspects) > 1
-    sure = (
-        (labelled & (misplaced > 0) & (words == 0) & (exact | adds_up))
-        | (label.str.contains(_UNMISTAKABLE) & (adds_up | bare | last & (words == 0)))
-        | (labelled & adds_up & bare)
-        | (labelled & adds_up & last & ((exact & (words == 0)) | (others == 0) & several))
-        | (exact & adds_up & (others == 0) & (words == 0) & several & (pl.Series(suspects) == 0))
-        | (exact & last & bare & (gaps > 1) & (small == 0))
-        | (~labelled & last & bare & adds_up & (others == 0) & several)
+    rows_summed = cells.height - len(suspects)
+    wordless, all_add_up = words == 0, adds_up & (others == 0)
+    # Among a few small numbers, one is the sum of the others by chance.
+    no_chance = all_add_up & ((sums > 1) | (rows_summed > 4))
+    sure = labelled & (
+        (adds_up & bare)
+        | ((misplaced > 0) & wordless & (exact | adds_up))
+        | (label.str.contains(_UNMISTAKABLE) & (adds_up | bare | (last & wordless)))
+        | (last & exact & adds_up & wordless)
+        | (last & all_add_up & wordless & (rows_summed > 1))
+        | ((last | (pl.Series(suspects) == 0)) & no_chance)
+        | (last & exact & bare & (gaps > 1) & (small == 0))
     )
+    sure |= last & bare & (no_chance | (all_add_up & (gaps > 1) & (rows_summed > 1)))
     lines = grid.lines.gather(suspects)
     doubtful = ~sure & exact & last & bare & (small == 0)
     if doubtful.any():
@@ -84,10 +89,9 @@ def find_totals(grid: Grid, as_text: Collection[int]) -> list[int]:
             "the sum of the rows above. Remove it or, if it is data, fill in its empty cells.",
             problems(lines.filter(doubtful), None, label.filter(doubtful), "may be a totals row"),
         )
-    if (kept := ~sure & exact & last).any():
+    if (kept := ~sure & last & (exact | (bare & all_add_up))).any():
         grid.notes.append(
-            f"Kept {on_lines(lines.filter(kept))} as data: despite its label, it is not the sum "
-            "of the rows above."
+            f"Kept {on_lines(lines.filter(kept))} as data. If it is a totals row, remove it."
         )
     return lines.filter(sure).to_list()
 
@@ -103,14 +107,10 @@ def _suspects(grid: Grid) -> list[int]:
     # A subtotal with no empty cell is looked for only where the file has a total too.
     if found or gappy:
         rows = cells.lazy().with_row_index("row")
-        rows = rows.select(
-            "row",
-            pl.coalesce(cells.columns[:_EDGE]).alias("lead"),
-            gap=pl.any_horizontal(pl.col(gappy).is_null()) if gappy and not found else pl.lit(True),
-        )
-        found |= set(
-            rows.filter("gap").filter(pl.col("lead").str.contains(_IN_LABEL)).collect()["row"]
-        )
+        if not found:
+            rows = rows.filter(pl.any_horizontal(pl.col(gappy).is_null()))
+        rows = rows.filter(pl.coalesce(cells.columns[:_EDGE]).str.contains(_IN_LABEL))
+        found.update(rows.select("row").collect().to_series())
     return sorted(found)
 
 
