@@ -59,8 +59,9 @@ def read_delimited(
         # Only now is it certain which carriage returns are outside quotes.
         body = scanning.with_line_feeds(body)
         # A header with an odd quote is only now split as the rows will be.
-        mended = body[:end].decode(errors="ignore")
-        header = Record(header.line, dialect.split(mended))
+        header = Record(header.line, dialect.split(body[:_TOP_BYTES].decode(errors="ignore")))
+        if not header.filled:
+            raise _garbled()
 
     layout = Layout(
         format="csv",
@@ -145,11 +146,7 @@ def _split(body: bytes, dialect: Dialect, header: Record, layout: Layout) -> Gri
         with suppress(pl.exceptions.ComputeError, pl.exceptions.SchemaError):
             cells = _parse(body, dialect, width, ragged=True)
     if cells is None or (rows is not None and cells.height != len(rows.lines)):
-        raise FileError(
-            "The file's quotes and separators do not add up to rows and cells. Set the separator "
-            "(--separator), or export it again.",
-            option="separator",
-        )
+        raise _garbled()
     if rows is None:
         lines = pl.int_range(header.line + 1, header.line + line_count, eager=True)
         return Grid(header, [], cells.slice(1), lines, layout)
@@ -181,6 +178,14 @@ def _split(body: bytes, dialect: Dialect, header: Record, layout: Layout) -> Gri
             )
         )
     return grid
+
+
+def _garbled() -> FileError:
+    return FileError(
+        "The file's quotes and separators do not add up to rows and cells. Set the separator "
+        "(--separator), or export it again.",
+        option="separator",
+    )
 
 
 def _all_full(body: bytes, dialect: Dialect, cells: pl.DataFrame) -> bool:

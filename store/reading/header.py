@@ -11,7 +11,7 @@ from store.errors import FileError
 from store.reading.cells import FORMULA, NULL_WORDS, clean_name
 from store.reading.columns import kind_of
 from store.reading.grid import Record, no_table
-from store.reading.problems import problems
+from store.reading.problems import MAX_CELL_LENGTH, problems
 from store.structure import fold
 
 # How far down a header is looked for, and how many rows below it are evidence.
@@ -209,7 +209,12 @@ def _unsure(row: Record, doubt: str) -> FileError:
 
 def name_columns(header: Sequence[str], known: Collection[str]) -> list[str]:
     """A distinct name for each cell: `column_3` for an empty one, `contact_2` for a repeat."""
-    written = [unescape_name(clean_name(cell), known) for cell in header]
+    if max(map(len, header), default=0) > MAX_CELL_LENGTH:
+        raise FileError(
+            f"A column's name has more than the limit of {MAX_CELL_LENGTH:,} characters. Check "
+            "that the file is a table, and its separator (--separator)."
+        )
+    written = [_unescaped(clean_name(cell), known) for cell in header]
     reserved = {fold(name) for name in written}
     names: dict[str, str] = {}
     for position, given in enumerate(written, 1):
@@ -222,7 +227,7 @@ def name_columns(header: Sequence[str], known: Collection[str]) -> list[str]:
     return list(names.values())
 
 
-def unescape_name(name: str, known: Collection[str]) -> str:
+def _unescaped(name: str, known: Collection[str]) -> str:
     """The known name that an export wrote as `name`, or else `name`."""
     escaped = name.startswith("'") and re.match(FORMULA, name[1:]) and fold(name[1:]) in known
     return name[1:] if escaped and fold(name) not in known else name

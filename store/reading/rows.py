@@ -31,7 +31,7 @@ _COLUMN_NAME = re.compile(
     r"|score|weight|age|integer|decimal|float)",
     re.IGNORECASE,
 )
-_RULE = re.compile(r":?[-=]{3,}:?")
+_RULE = re.compile(r"[-=]{3,}|:-+:?|-+:")
 _FOOTER = re.compile(
     r"\(?[0-9,]+ (?:rows?|records?)\b.*|# .*|\W*end of (?:report|file|data|export)\b.*"
     r"|(?:sources?|notes?|quelle|rows|records|row count|record count) ?:.*|page [0-9]+ of [0-9]+"

@@ -52,8 +52,10 @@ def with_line_feeds(data: bytes) -> bytes:
     if not len(lone):
         return data
     mended = np.frombuffer(data, np.uint8).copy()
-    outside = np.searchsorted(np.flatnonzero(mended == ord('"')), lone) % 2 == 0
-    mended[lone[outside]] = _LF
+    quotes = np.flatnonzero(mended == ord('"'))
+    if len(quotes) % 2 == 0:
+        lone = lone[np.searchsorted(quotes, lone) % 2 == 0]
+    mended[lone] = _LF
     return mended.tobytes()
 
 

@@ -9,9 +9,11 @@ from zipfile import ZipFile
 
 import polars as pl
 
+from store.errors import FileError
 from store.reading.problems import check_shape
 
 _BLOCK = 1 << 23
+_SPARSE_CELLS = 20_000_000
 _CELL = r"(?s)<(?:\w+:)?c\s[^>]*[^/>]>.*?</(?:\w+:)?c>"
 _ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&amp;": "&"}
 _ELAPSED = "[h]"
@@ -34,6 +36,11 @@ def describe_cells(archive: ZipFile, sheet: str) -> pl.DataFrame:
         # The workbook library lays out the whole rectangle, however little of it is filled.
         last_row, last_column = cells.select(pl.col("row", "column").max()).row(0)
         check_shape(last_row + 1, last_column + 1)
+        if (last_row + 1) * (last_column + 1) > max(_SPARSE_CELLS, 10 * cells.height):
+            raise FileError(
+                f"Sheet {sheet!r} spreads {cells.height:,} values over {last_row + 1:,} rows and "
+                f"{last_column + 1:,} columns. Delete the stray cells far from the table."
+            )
     return cells
 
 
