@@ -5,7 +5,8 @@ from pathlib import Path
 import streamlit as st
 from starlette.middleware import Middleware
 
-from headwater.server import HeadwaterError, LocalOnly, exit_unless_loopback
+from headwater import HeadwaterError
+from headwater.server import LocalOnly, exit_unless_loopback
 from headwater.ui import ICON, LOGO
 from headwater.ui.text import plain
 

@@ -24,7 +24,7 @@ _HOST_HEADER = re.compile(r"(?:\[(?P<ipv6>[^\]]+)\]|(?P<name>[^:]+))(?::\d+)?")
 
 def serve(workspace: Path, host: str = "127.0.0.1", port: int = 8501) -> None:
     """Runs the app on a workspace until the process is interrupted."""
-    _require_loopback(host)
+    require_loopback(host)
     _require_free_port(host, port)
     os.environ["HEADWATER_WORKSPACE"] = str(workspace.resolve())
 
@@ -48,7 +48,7 @@ def exit_unless_loopback(address: str | None) -> None:
     """Stops a `streamlit run` that was told to listen elsewhere, before it answers anything."""
     try:
         if address is not None:
-            _require_loopback(address)
+            require_loopback(address)
     except HeadwaterError as error:
         sys.exit(str(error))
 
@@ -96,7 +96,7 @@ def _is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def _require_loopback(host: str) -> None:
+def require_loopback(host: str) -> None:
     if not _is_loopback(host):
         raise HeadwaterError(
             f"Cannot listen on {host!r}: Headwater has no sign-in, so anyone who reached it could "

@@ -117,5 +117,5 @@ class Structure(Frozen):
         return {fold(column.name): column for column in self.columns}
 
     @property
-    def schema(self) -> dict[str, pl.DataType]:
+    def dtypes(self) -> dict[str, pl.DataType]:
         return {column.id: column.type.dtype for column in self.columns}

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from headwater import Incoming, Workspace
+
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
@@ -23,3 +25,18 @@ def shared_data(unavailable):
     if not SHARED_DATA.is_dir():
         unavailable("needs the sample data in ../shared/data")
     return SHARED_DATA
+
+
+@pytest.fixture
+def ws(tmp_path):
+    return Workspace.open(tmp_path / "workspace")
+
+
+@pytest.fixture
+def load(ws):
+    """Loads CSV text into a dataset of `ws`."""
+
+    def load_text(dataset, text, name=None, **options):
+        return ws.load(dataset, Incoming(name or f"{dataset}.csv", text.encode()), **options)
+
+    return load_text

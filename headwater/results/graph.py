@@ -7,6 +7,7 @@ from typing import Literal
 from store.structure import Frozen
 
 Lane = Literal["sources", "bronze", "silver", "gold", "usages"]
+Status = Literal["ok", "behind", "failed", "broken", "deleted"]
 
 
 class Node(Frozen):
@@ -17,7 +18,7 @@ class Node(Frozen):
     name: str
     lane: Lane
     caption: str = ""
-    status: Literal["ok", "behind", "failed", "broken", "deleted"] = "ok"
+    status: Status = "ok"
     # Only in a graph of the past: what has happened to the item since.
     since: Literal["changed", "removed"] | None = None
     # Direct neighbours that the depth left out.

@@ -1,0 +1,65 @@
+"""An invented shop's first weeks in Headwater, made through the public API."""
+
+from __future__ import annotations
+
+from datetime import date, timedelta
+from importlib.resources import files
+
+import yaml
+
+from headwater import Workspace
+from headwater.demo.shop import OPENING_DAY, Shop, as_csv
+
+_PEOPLE = {
+    "ada@example.com": "Ada Example",
+    "ben@example.com": "Ben Sample",
+    "cleo@example.com": "Cleo Fictive",
+}
+_WEEKS = 8
+_RESTATED_MONTH = 9
+
+
+def fill_demo(ws: Workspace) -> None:
+    """Ada sends each week's orders, Ben keeps the lists, and Cleo, in finance, builds on them."""
+    for email, name in _PEOPLE.items():
+        ws.add_member(email, name)
+    ada, ben, cleo = (ws.acting_as(email) for email in _PEOPLE)
+    shop = Shop()
+    ben.load("products", as_csv("products.csv", shop.products), key=["sku"], as_of=OPENING_DAY)
+    customers = as_csv("customers.csv", shop.customers)
+    ben.load("customers", customers, key=["customer_id"], as_of=OPENING_DAY)
+    cleo.load(
+        "budget", as_csv("budget.csv", shop.budget()), key=["month", "region"], as_of=OPENING_DAY
+    )
+    for week in range(_WEEKS):
+        sunday = OPENING_DAY + timedelta(days=7 * week + 6)
+        orders = as_csv(f"orders_{sunday}.csv", shop.trade_until(sunday))
+        ada.load("orders", orders, mode="upsert", key=["order_id"], as_of=sunday)
+        if week == 0:
+            _define(cleo)
+        if week == 2:
+            _correct_a_typo(ada, shop, sunday)
+        if week == 3:
+            ben.load("customers", as_csv("customers.csv", shop.update_customers()), as_of=sunday)
+    cleo.load(
+        "orders",
+        as_csv("september_restated.csv", shop.restate(_RESTATED_MONTH)),
+        mode="upsert",
+        as_of=sunday + timedelta(days=2),
+        note="September's trade orders were invoiced without their agreed rebate.",
+    )
+
+
+def _define(cleo: Workspace) -> None:
+    for definition in yaml.safe_load(files(__name__).joinpath("definitions.yaml").read_bytes()):
+        cleo.define(definition, approve=True)
+
+
+def _correct_a_typo(ada: Workspace, shop: Shop, today: date) -> None:
+    ada.load(
+        "orders",
+        as_csv("orders_correction.csv", [shop.correct_typo()]),
+        mode="upsert",
+        as_of=today + timedelta(days=1),
+        note="The quantity was typed with a zero too many.",
+    )

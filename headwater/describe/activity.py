@@ -1,0 +1,63 @@
+"""Snapshots as sentences."""
+
+from __future__ import annotations
+
+from headwater import sentences
+from headwater.describe.items import ref
+from headwater.results.lineage import Happening
+from lineage.records import Approval, Build, Definition, Item
+from lineage.scope import Scope
+from store.records import DataVersion, Snapshot
+
+
+def happening(scope: Scope, snapshot: Snapshot) -> Happening:
+    """`scope` is at that snapshot."""
+    event = snapshot.event
+    return Happening(
+        snapshot=snapshot.number,
+        at=snapshot.at,
+        by=event.by,
+        cause=event.cause,
+        settled=snapshot.settled,
+        items=[ref(scope.now(), id_) for id_ in event.items],
+        sentence=_builds(scope, snapshot) if event.cause == "build" else _change(scope, snapshot),
+    )
+
+
+def _builds(scope: Scope, snapshot: Snapshot) -> str:
+    builds = [build for id_ in snapshot.event.items if (build := scope.state.latest(Build, id_))]
+    good = sentences.listing([scope.name(build.item) for build in builds if not build.error])
+    failed = sentences.listing([scope.name(build.item) for build in builds if build.error])
+    parts = [good and f"Rebuilt {good}.", failed and f"Could not rebuild {failed}."]
+    return " ".join(filter(None, parts)) or "Nothing could be rebuilt."
+
+
+def _change(scope: Scope, snapshot: Snapshot) -> str:
+    event = snapshot.event
+    item = scope.item(event.items[0])
+    name, who, what = item.name, sentences.who(event.by), f"the {item.kind} {item.name}"
+    version = scope.state.latest(DataVersion, item.item)
+    if event.cause in ("load", "undo") and version:
+        origin, who = version.origin, sentences.who(version.origin.loaded_by)
+        counts = sentences.row_counts(version.added, version.changed, version.removed)
+        if origin.restores:
+            return f"{who} took {name} back to version {origin.restores}: {counts}."
+        if origin.file is None:
+            return f"{who} corrected a row of {name}: {origin.note}"
+        return f"{who} loaded {origin.file.name or 'a file'} into {name}: {counts}."
+    if event.cause == "rename" and (
+        before := scope.state.version(Item, item.item, item.version - 1)
+    ):
+        return f"{who} renamed the {item.kind} {before.name} to {name}."
+    if event.cause in ("delete", "restore"):
+        return f"{who} {event.cause}d {what}."
+    landed = {
+        kind: record
+        for kind in (Item, Definition, Approval)
+        if (record := scope.state.latest(kind, item.item)) and record.snapshot == snapshot.number
+    }
+    verbs = [
+        *(["defined" if Item in landed else "edited"] if Definition in landed else []),
+        *(["approved"] if Approval in landed else []),
+    ]
+    return f"{who} {sentences.listing(verbs) or 'changed the structure of'} {what}."

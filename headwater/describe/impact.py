@@ -1,0 +1,84 @@
+"""Impact, with a reason for each item."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from headwater import sentences
+from headwater.results.lineage import Affected, BrokenColumn, Impact
+from lineage.impact import Effect, column_impact
+from lineage.scope import Scope
+from store.evolution import describe_change
+from store.records import StructureChange
+
+ROLES = {
+    "output": "in its output",
+    "filter": "to filter",
+    "join": "to join",
+    "group": "to group",
+    "order": "to order",
+    "named": "by name only",
+    "position": "by position",
+}
+_HOW = {
+    "fed": "Is loaded from {}.",
+    "built": "Is built from {}.",
+    "declared": "Is declared to be derived from {}.",
+    "used": "Uses {}.",
+    "points": "Points at the key of {}.",
+    "unknown": "Possibly affected: what it does with {} could not be analysed.",
+}
+
+
+def impact_result(scope: Scope, effects: Iterable[Effect], subject: str) -> Impact:
+    items = [affected(scope, effect) for effect in effects]
+    names = sentences.listing([item.name for item in items])
+    reaches = f"{sentences.count(len(items), 'item')}: {names}" if items else "nothing else"
+    return Impact(items=items, summary=f"A change to {subject} affects {reaches}.")
+
+
+def affected(scope: Scope, effect: Effect) -> Affected:
+    item = scope.item(effect.item)
+    uses = [
+        f"{scope.name(dataset)}.{scope.column_name(dataset, column)} "
+        + sentences.listing([ROLES[role] for role in roles], len(ROLES))
+        for (dataset, column), roles in effect.uses.items()
+    ]
+    reason = (
+        f"Uses {'; '.join(uses)}." if uses else _HOW[effect.how].format(scope.name(effect.through))
+    )
+    names = scope.column_names(effect.item) if effect.columns and item.kind == "dataset" else {}
+    return Affected(
+        id=item.item,
+        kind=item.kind,
+        name=item.name,
+        reason=reason,
+        roles=list(dict.fromkeys(role for roles in effect.uses.values() for role in roles)),
+        columns=[name for id_, name in names.items() if id_ in effect.columns],
+        certain=effect.how != "unknown",
+    )
+
+
+def broken_columns(
+    scope: Scope, id_: str, changes: Sequence[StructureChange]
+) -> list[BrokenColumn]:
+    """The removed or retyped columns that something uses."""
+    found = []
+    for change in changes:
+        if change.kind in ("removed", "retyped") and change.column_id and change.column:
+            users = [affected(scope, e) for e in column_impact(scope, id_, [change.column_id])]
+            described = describe_change(change)
+            found.append(BrokenColumn(column=change.column, change=described, used_by=users))
+    return [column for column in found if column.used_by]
+
+
+def structure_impact(scope: Scope, id_: str, changes: Sequence[StructureChange]) -> list[Affected]:
+    """What a change of structure would reach. A rename breaks nothing, so it is left out."""
+    columns = [
+        c.column_id for c in changes if c.column_id and c.kind in ("removed", "retyped", "missing")
+    ]
+    effects = {effect.item: effect for effect in column_impact(scope, id_, columns)}
+    if any(change.kind == "key" for change in changes):
+        pointing = scope.links.pointed_at_by.get(id_, ())
+        effects = {item: Effect(item, id_, "points") for item in pointing} | effects
+    return [affected(scope, effect) for effect in effects.values()]

@@ -1,0 +1,52 @@
+"""Members and settings. A single user is a team of one administrator."""
+
+from __future__ import annotations
+
+import getpass
+
+from pydantic import Field
+
+from store.catalog import Entry
+from store.catalog.entries import Entries
+from store.records import Person
+
+LOCAL = "local"
+
+
+class Member(Entry):
+    """Kept under their email in lower case, which is their `id`."""
+
+    entry_kind = "member"
+
+    person_id: str
+    name: str
+    email: str | None = None
+    administrator: bool = False
+
+    @property
+    def person(self) -> Person:
+        return Person(id=self.person_id, name=self.name, email=self.email)
+
+
+class Settings(Entry):
+    entry_kind = "settings"
+
+    id: str = "workspace"
+    user_name: str | None = None
+    keep_originals_mb: int = Field(default=20, ge=0)
+
+
+def settings_of(entries: Entries) -> Settings:
+    return entries.get(Settings, "workspace") or Settings()
+
+
+def local_member(entries: Entries) -> Member:
+    name = settings_of(entries).user_name or _login_name()
+    return Member(id=LOCAL, person_id=LOCAL, name=name, administrator=True)
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return "Local user"

@@ -1,0 +1,160 @@
+"""Calls that say what there is, and what depends on what."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from headwater.describe.graph import graph_result
+from headwater.describe.impact import impact_result
+from headwater.describe.items import Standing, caption, ref
+from headwater.describe.lineage import column_origin, dataset_lineage, source_lineage
+from headwater.describe.metrics import metric_lineage
+from headwater.results.graph import Graph
+from headwater.results.lineage import (
+    Catalog,
+    CatalogItem,
+    ChainStep,
+    ColumnChain,
+    ColumnOrigins,
+    Hit,
+    Hits,
+    Impact,
+    ItemLineage,
+)
+from headwater.workspace.door import At, Calls, operation
+from headwater.workspace.reading import require_count
+from lineage.graph import around, column_path, column_sources
+from lineage.impact import column_impact, item_impact
+from lineage.records import Item
+from store.errors import HeadwaterError
+from store.keys import find_column
+from store.records import StructureVersion
+from store.structure import fold
+
+_MOST_HISTORY = 50
+
+
+class Exploring(Calls):
+    @operation("read")
+    def catalog(self, *, deleted: bool = False) -> Catalog:
+        """Every item, by name, or else those that are deleted."""
+        scope = self._door.scope()
+        standing = Standing(scope)
+        items = [
+            CatalogItem(
+                id=id_,
+                kind=item.kind,
+                name=item.name,
+                deleted=item.deleted,
+                lane=scope.lane(id_),
+                status=standing.status(item),
+                caption=caption(scope, item),
+            )
+            for id_, item in scope.state.every(Item).items()
+            if item.deleted == deleted
+        ]
+        return Catalog(items=sorted(items, key=lambda item: (item.name.casefold(), item.kind)))
+
+    @operation("read")
+    def search(self, text: str, limit: int = 50) -> Hits:
+        """The items and the columns whose names contain some text, the closest first.
+
+        `orders.amount` looks for that column in those datasets.
+        """
+        require_count("limit", limit)
+        scope, wanted = self._door.scope(), fold(text)
+        structures, found = scope.state.every(StructureVersion), list[tuple[str, str, str | None]]()
+        for id_, item in scope.state.every(Item).items():
+            if item.deleted or not wanted:
+                continue
+            name = item.name.casefold()
+            if wanted in name:
+                found.append((name, id_, None))
+            for column in structures[id_].structure.columns if id_ in structures else ():
+                folded = column.name.casefold()
+                if wanted in folded or ("." in wanted and wanted in f"{name}.{folded}"):
+                    found.append((folded, id_, column.name))
+        found.sort(key=lambda hit: (hit[0] != wanted, hit[2] is not None, len(hit[0]), hit[0]))
+        hits = [Hit(**dict(ref(scope, id_)), column=column) for _, id_, column in found[:limit]]
+        return Hits(items=hits, total=len(found))
+
+    @operation("read")
+    def lineage(
+        self, name: str, data_version: int | None = None, history: int = 5, *, at: At = None
+    ) -> ItemLineage:
+        """Where an item stands and how it got there. Each kind of item adds its own fields."""
+        if not 0 <= history <= _MOST_HISTORY:
+            raise HeadwaterError(f"history must be from 0 to {_MOST_HISTORY}, not {history}.")
+        scope = self._door.scope(at)
+        item = scope.find(name, deleted=name.startswith("id:"))
+        if item.kind == "dataset":
+            return dataset_lineage(scope, item, data_version, history)
+        return source_lineage(scope, item) if item.kind == "source" else metric_lineage(scope, item)
+
+    @operation("read")
+    def graph(
+        self,
+        name: str | None = None,
+        upstream: int | None = None,
+        downstream: int | None = None,
+        at: At = None,
+        *,
+        column: tuple[str, str] | None = None,
+        opened: Collection[str] = (),
+        expand_upstream: Collection[str] = (),
+        expand_downstream: Collection[str] = (),
+    ) -> Graph:
+        """What is within these depths of an item, or the whole workspace.
+
+        `column` is a dataset and one of its columns, whose path is lit and shown in full. The rest
+        are node ids: those that show their columns, and those that show one more step.
+        """
+        require_count("upstream", upstream)
+        require_count("downstream", downstream)
+        scope = self._door.scope(at)
+        focus = scope.find(name, deleted=True).item if name else None
+        known = scope.state.every(Item).keys()
+        more = (known & expand_upstream, known & expand_downstream)
+        ids, path = around(scope, focus, upstream, downstream, *more), None
+        if column:
+            dataset = scope.find(column[0], "dataset", deleted=True).item
+            start = find_column(scope.stored(dataset).structure, column[1])
+            path = column_path(scope, (dataset, start.id))
+            ids = list(dict.fromkeys([*ids, *sorted(path.items)]))
+        return graph_result(scope, ids, focus, set(opened), path)
+
+    @operation("read")
+    def column_origins(self, dataset: str) -> ColumnOrigins:
+        """Where each of a dataset's columns comes from, one step upstream."""
+        scope = self._door.scope()
+        item = scope.find(dataset, "dataset")
+        columns = [column_origin(scope, item.item, id_) for id_ in scope.column_names(item.item)]
+        return ColumnOrigins(dataset=item.name, built=scope.is_built(item.item), columns=columns)
+
+    @operation("read")
+    def column_chain(self, dataset: str, column: str, *, at: At = None) -> ColumnChain:
+        """One column's origin, and that of each of its sources, back to the loaded datasets."""
+        scope = self._door.scope(at)
+        id_ = scope.find(dataset, "dataset").item
+        start = (id_, find_column(scope.stored(id_).structure, column).id)
+        sources = ((link.source, link.source_column) for link in column_sources(scope, start))
+        steps = [
+            ChainStep(
+                **dict(column_origin(scope, item, column_id)),
+                dataset=scope.name(item),
+                loaded=not scope.is_built(item),
+            )
+            for item, column_id in dict.fromkeys([start, *sources])
+        ]
+        return ColumnChain(steps=steps)
+
+    @operation("read")
+    def impact(self, name: str, column: str | None = None) -> Impact:
+        """All that would break or change with an item or one of its columns, however far down."""
+        scope = self._door.scope()
+        item = scope.find(name, "dataset" if column is not None else None)
+        if column is None:
+            return impact_result(scope, item_impact(scope, item.item), item.name)
+        found = find_column(scope.stored(item.item).structure, column)
+        effects = column_impact(scope, item.item, [found.id])
+        return impact_result(scope, effects, f"{item.name}.{found.name}")

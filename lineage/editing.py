@@ -1,0 +1,41 @@
+"""A saved definition in today's names, as an editor shows it."""
+
+from __future__ import annotations
+
+from lineage.bindings import in_todays_names
+from lineage.records import Definition, Item
+from lineage.scope import Scope
+from lineage.specs import DatasetSpec, PointsAt, Spec
+from store.errors import HeadwaterError
+
+
+def editable(scope: Scope, item: Item) -> Spec:
+    """Saving this unchanged leaves the item meaning what it means now."""
+    definition = scope.state.latest(Definition, item.item)
+    if definition is None:
+        if item.kind != "dataset":
+            raise HeadwaterError(f"A {item.kind} has no definition.")
+        return DatasetSpec(kind="dataset", name=item.name)
+    if isinstance(definition.spec, DatasetSpec):
+        return definition.spec.model_copy(update=_dataset_fields(scope, item, definition))
+    return definition.spec.model_copy(update={"name": item.name})
+
+
+def _dataset_fields(scope: Scope, item: Item, definition: Definition) -> dict[str, object]:
+    names = scope.column_names(item.item)
+    fields: dict[str, object] = {
+        "name": item.name,
+        "derived_from": tuple(scope.reference(id_) for id_ in definition.declared),
+        "points_at": tuple(
+            PointsAt(
+                columns=tuple(names[id_] for id_ in pointer.columns),
+                dataset=scope.reference(pointer.dataset),
+            )
+            for pointer in definition.pointers
+            if names.keys() >= set(pointer.columns)
+        ),
+    }
+    if definition.statement:
+        return fields | {"sql": in_todays_names(scope, definition)}
+    # A loaded dataset's key and columns belong to its structure, which may have moved on since.
+    return fields | {"key": None, "columns": ()}

@@ -1,0 +1,99 @@
+"""The life of an item: its source, its name, deleting it and bringing it back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from lineage.defining import refuse_loop
+from lineage.links import ties_of
+from lineage.records import Item, new_id
+from lineage.scope import Scope
+from lineage.specs import Kind, check_name
+from store.errors import HeadwaterError
+
+
+def stage_target(scope: Scope, name: str, workbook: str | None) -> tuple[Scope, str]:
+    """The dataset that a load goes into, made if missing, and given a source if it has none."""
+    name = name.removeprefix("dataset:")
+    item = scope.named(name, "dataset")
+    if item and item.fed_by:
+        return scope, item.item
+    if item and scope.is_built(item.item):
+        raise HeadwaterError(f"{item.name!r} is built by SQL. Load into what it is built from.")
+    item = (
+        _next(item)
+        if item
+        else Item(item=new_id(), version=1, kind="dataset", name=check_name(name))
+    )
+    source = scope.named(workbook, "source") if workbook else None
+    if source is None or source.source_type != "workbook":
+        source = Item(
+            item=new_id(),
+            version=1,
+            kind="source",
+            name=_free_name(scope, workbook or item.name),
+            source_type="workbook" if workbook else "uploads",
+        )
+        scope = scope.plus([source])
+    return scope.plus([item.model_copy(update={"fed_by": (source.item,)})]), item.item
+
+
+def stage_rename(scope: Scope, item: Item, new_name: str) -> Scope:
+    new_name = check_name(new_name)
+    _require_free(scope, item, new_name, item.kind)
+    if new_name == item.name:
+        return scope
+    sources = [_next(s, name=_free_name(scope, new_name, s)) for s in _own_sources(scope, item)]
+    return scope.plus([_next(item, name=new_name), *sources])
+
+
+def stage_delete(scope: Scope, item: Item) -> Scope:
+    if item.kind == "source" and (fed := scope.links.downstream.get(item.item)):
+        raise HeadwaterError(
+            f"The source {item.name!r} is where {_names(scope, fed)} came from. "
+            "Delete that instead."
+        )
+    if readers := scope.links.readers(item.item):
+        raise HeadwaterError(
+            f"Cannot delete {item.name!r}: it is read by the SQL of {_names(scope, readers)}. "
+            "Change or delete those first."
+        )
+    return scope.plus(_next(each, deleted=True) for each in (item, *_own_sources(scope, item)))
+
+
+def stage_restore(scope: Scope, item: Item) -> Scope:
+    _require_free(scope, item, item.name, item.kind)
+    ties = ties_of(item, scope.definition(item.item))
+    if gone := [id_ for id_, tie in ties.items() if tie == "built" and scope.item(id_).deleted]:
+        raise HeadwaterError(
+            f"{item.name!r} is built from {_names(scope, gone)}: restore that first."
+        )
+    refuse_loop(scope, item.item, list(ties))
+    sources = (source for source in map(scope.item, item.fed_by) if source.deleted)
+    restored = [_next(s, deleted=False, name=_free_name(scope, s.name)) for s in sources]
+    return scope.plus([_next(item, deleted=False), *restored])
+
+
+def _next(item: Item, **changes: object) -> Item:
+    return item.model_copy(update={"version": item.version + 1, **changes})
+
+
+def _own_sources(scope: Scope, item: Item) -> list[Item]:
+    """A dataset's uploads are named after it, and come and go with it."""
+    return [source for source in map(scope.item, item.fed_by) if source.source_type == "uploads"]
+
+
+def _free_name(scope: Scope, name: str, owner: Item | None = None) -> str:
+    while (holder := scope.named(name, "source")) and holder != owner:
+        name += " uploads"
+    return name
+
+
+def _require_free(scope: Scope, item: Item, name: str, kind: Kind) -> None:
+    holder = scope.named(name, kind)
+    if holder and holder.item != item.item:
+        raise HeadwaterError(f"Another {kind} is called {holder.name!r}. Rename that one first.")
+
+
+def _names(scope: Scope, ids: Iterable[str]) -> str:
+    return ", ".join(sorted(scope.item(id_).name for id_ in ids))

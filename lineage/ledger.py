@@ -1,0 +1,122 @@
+"""An open workspace folder: scopes to read, commits, and the builds that must follow them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+from lineage.builds import Progress, lags, needs_builds, rebuild
+from lineage.records import Item
+from lineage.scope import Scope
+from store.catalog import Catalog, ConflictError, Entry, State
+from store.files import Files
+from store.records import Cause, Channel, Event, Person
+
+CATALOG = "catalog.sqlite"
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Author:
+    """Who is making a change, and through what."""
+
+    by: Person
+    channel: Channel
+    administrator: Person | None = None
+
+    def event(self, cause: Cause, items: Iterable[str], causes: Iterable[int] = ()) -> Event:
+        return Event(
+            cause=cause,
+            by=self.by,
+            channel=self.channel,
+            administrator=self.administrator,
+            items=tuple(dict.fromkeys(items)),
+            causes=tuple(causes),
+        )
+
+
+class Ledger:
+    def __init__(self, folder: Path) -> None:
+        self.catalog = Catalog(folder / CATALOG)
+        self.files = Files(folder)
+        self._memo: dict[Any, Any] = {}
+
+    def scope(self, at: int | datetime | None = None, *, settled: bool = False) -> Scope:
+        """The newest state, or that at a snapshot or a time. A time means a settled snapshot."""
+        state = today = self.catalog.head()
+        if isinstance(at, int):
+            state = self.catalog.at(at)
+        if isinstance(at, datetime):
+            state = self.catalog.at(min(self.catalog.log.settled(at), today.number))
+        elif settled and state.number and not state.log.snapshot(state.number).settled:
+            state = self.catalog.at(self.catalog.log.settled(state.number))
+        return Scope(self.files, state, today, self._memo)
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[Scope]:
+        """A scope in which changes can be worked through with nothing written to the workspace."""
+        with self.files.rehearsal() as files:
+            yield replace(self.scope(), files=files)
+
+    def attempt(self, change: Callable[[Scope], T]) -> T:
+        """Makes a change, working it out again whenever someone else's gets there first."""
+        while True:
+            try:
+                return change(self.scope())
+            except ConflictError:
+                continue
+
+    def redefine(self, author: Author, change: Callable[[Scope], T]) -> T:
+        """Makes a change to what depends on what. These take turns with each other and builds."""
+        with self.files.lock("builds"):
+            self.settle(author, self.catalog.head().number)
+            return self.attempt(change)
+
+    def commit(
+        self, draft: Scope, event: Event, entries: Sequence[tuple[Entry, Entry | None]] = ()
+    ) -> int:
+        def check(result: State) -> bool:
+            head = self.scope()
+            for record in draft.state.staged:
+                if isinstance(record, Item) and not record.deleted:
+                    holder = head.named(record.name, record.kind)
+                    if holder and holder.item != record.item:
+                        raise ConflictError
+            after = replace(head, state=result, today=result)
+            return event.cause != "build" and needs_builds(after, event.items)
+
+        return self.catalog.commit(draft.state, event, check, entries).number
+
+    def settle(self, author: Author, snapshot: int, progress: Progress | None = None) -> Scope:
+        """Builds until a snapshot from `snapshot` on is settled, and gives the newest such one."""
+        while (settled := self.scope(settled=True)).state.number < snapshot:
+            with self.files.lock("builds"):
+                self._build(author, [], progress)
+        return settled
+
+    def refresh(self, author: Author, progress: Progress | None = None) -> Scope:
+        """Builds all that is behind, and tries the failed again."""
+        with self.files.lock("builds"):
+            self._build(author, list(lags(self.scope())), progress)
+        return self.settle(author, self.catalog.head().number, progress)
+
+    def _build(self, author: Author, roots: list[str], progress: Progress | None) -> None:
+        """Builds on the roots, and on whatever has changed since the last settled snapshot."""
+        scope = self.scope()
+        log, head = scope.state.log, scope.state.number
+        pending = log.snapshots(range(log.settled(head) + 1, head + 1))
+        causes = [s for s in pending if s.awaits == s.number]
+        if causes:
+            # Whoever happens to run the builds, they are down to whoever caused them.
+            cause = causes[-1].event
+            author = Author(cause.by, cause.channel, cause.administrator)
+        roots = [*roots, *(id_ for snapshot in causes for id_ in snapshot.event.items)]
+        draft = rebuild(scope, roots, author.by, progress)
+        if pending or draft.state.staged:
+            built = (record.item for record in draft.state.staged)
+            self.commit(draft, author.event("build", built, (s.number for s in causes)))

@@ -1,0 +1,82 @@
+"""What lineage records in the catalog: items, their definitions, builds and approvals."""
+
+from __future__ import annotations
+
+import secrets
+from typing import Literal
+
+from lineage.specs import Kind, Spec
+from store.records import Record
+from store.structure import Frozen
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+class Item(Record):
+    """What an id is called, and whether it is deleted. Everything else refers to the id."""
+
+    record_kind = "item"
+
+    kind: Kind
+    name: str
+    deleted: bool = False
+    # For a loaded dataset: the sources that feed it.
+    fed_by: tuple[str, ...] = ()
+    # For a source: one dataset's uploads, whatever the files are called, or a workbook's sheets.
+    source_type: Literal["uploads", "workbook"] | None = None
+
+
+class Binding(Frozen):
+    """The dataset that a name meant when a statement was saved, and its columns' names, by id."""
+
+    item: str
+    columns: dict[str, str] = {}
+
+
+class Pointer(Frozen):
+    """Column ids of one dataset that hold the key of another."""
+
+    columns: tuple[str, ...]
+    dataset: str
+
+
+class Definition(Record):
+    """A definition as it was written, with every name in it bound to an id."""
+
+    record_kind = "definition"
+
+    spec: Spec
+    # The SQL that it runs, and what each dataset named in that SQL is.
+    statement: str | None = None
+    reads: dict[str, Binding] = {}
+    declared: tuple[str, ...] = ()
+    pointers: tuple[Pointer, ...] = ()
+
+    @property
+    def inputs(self) -> list[str]:
+        return list(dict.fromkeys(binding.item for binding in self.reads.values()))
+
+
+class Build(Record):
+    """One run of a dataset's SQL, even one that gave the same rows and so no data version.
+
+    `inputs` and `structures` are the versions that the last good run read, by id.
+    """
+
+    record_kind = "build"
+
+    definition_version: int
+    inputs: dict[str, int] = {}
+    structures: dict[str, int] = {}
+    error: str | None = None
+
+
+class Approval(Record):
+    """Puts one version of a metric in force, with the structure version of all that it reads."""
+
+    record_kind = "approval"
+
+    definition_version: int
+    structures: dict[str, int] = {}

@@ -1,0 +1,89 @@
+"""Rows that point at nothing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from lineage.records import Pointer
+from lineage.scope import Scope
+from store.errors import HeadwaterError
+from store.sql import quote, run
+from store.structure import Column
+
+_NUMBERS = {"integer", "decimal", "float"}
+
+
+@dataclass(frozen=True, slots=True)
+class Relationship:
+    dataset: str
+    pointer: Pointer
+
+
+def relationships_from(scope: Scope, id_: str) -> list[Relationship]:
+    definition = scope.definition(id_)
+    return [Relationship(id_, pointer) for pointer in (definition.pointers if definition else ())]
+
+
+def relationships_touching(scope: Scope, id_: str) -> list[Relationship]:
+    """Those that a load of this dataset can break, from either side."""
+    sides = dict.fromkeys([id_, *scope.links.pointed_at_by.get(id_, ())])
+    found = (each for side in sides for each in relationships_from(scope, side))
+    return [each for each in found if id_ in (each.dataset, each.pointer.dataset)]
+
+
+def column_pairs(scope: Scope, relationship: Relationship) -> list[tuple[Column, Column]]:
+    """Each pointing column with the part of the key that it holds."""
+    pointer, target = relationship.pointer, scope.item(relationship.pointer.dataset)
+    own = scope.stored(relationship.dataset).structure.by_id
+    theirs = scope.stored(target.item).structure
+    if target.deleted:
+        raise HeadwaterError(f"{target.name!r} was deleted.")
+    if len(theirs.key) != len(pointer.columns):
+        raise HeadwaterError(f"The key of {target.name!r} has changed, and no longer fits.")
+    if any(id_ not in own for id_ in pointer.columns):
+        raise HeadwaterError(f"A column that pointed at {target.name!r} was removed.")
+    return [(own[a], theirs.by_id[b]) for a, b in zip(pointer.columns, theirs.key, strict=True)]
+
+
+def join_condition(pairs: list[tuple[Column, Column]], own: str, theirs: str) -> str:
+    """Matches at most one row: unlike types are compared as text, so that 007 is never 7."""
+    equals = "=" if len(pairs) == 1 else "IS NOT DISTINCT FROM"
+    parts = []
+    for left, right in pairs:
+        kinds = {left.type.name, right.type.name}
+        cast = "" if len(kinds) == 1 or kinds <= _NUMBERS else "::VARCHAR"
+        parts.append(f"{own}.{quote(left.name)}{cast} {equals} {theirs}.{quote(right.name)}{cast}")
+    return " AND ".join(parts)
+
+
+def count_strays(scope: Scope, relationship: Relationship) -> int:
+    own, theirs = scope.stored(relationship.dataset), scope.stored(relationship.pointer.dataset)
+    column_pairs(scope, relationship)
+    key = (Relationship, relationship, own.version, theirs.version)
+    if scope.state.staged or key not in scope.memo:
+        count = int(_strays(scope, relationship, "count(*)", None).item())
+        if scope.state.staged:
+            return count
+        scope.memo[key] = count
+    return int(scope.memo[key])
+
+
+def stray_rows(scope: Scope, relationship: Relationship, limit: int) -> pl.DataFrame:
+    return _strays(scope, relationship, "own.*", limit)
+
+
+def _strays(
+    scope: Scope, relationship: Relationship, select: str, limit: int | None
+) -> pl.DataFrame:
+    pairs = column_pairs(scope, relationship)
+    # A row whose pointing columns are all empty points nowhere, which is no fault.
+    filled = " OR ".join(f"own.{quote(column.name)} IS NOT NULL" for column, _ in pairs)
+    on = join_condition(pairs, "own", "theirs")
+    tables = {
+        "own": scope.stored(relationship.dataset).table(),
+        "theirs": scope.stored(relationship.pointer.dataset).table(),
+    }
+    sql = f"SELECT {select} FROM own ANTI JOIN theirs ON {on} WHERE {filled}"
+    return run(sql, tables, limit=limit)

@@ -1,0 +1,144 @@
+"""One consistent view of the workspace. All of lineage works within one, and answers in ids."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, get_args
+
+from lineage.links import Links, in_force, links_of
+from lineage.records import Approval, Definition, Item
+from lineage.specs import DatasetSpec, Kind, Lane
+from store.catalog import State
+from store.errors import HeadwaterError, NotFoundError
+from store.files import Files
+from store.keys import nearest
+from store.records import Record, StructureVersion
+from store.stored import Stored
+from store.structure import fold
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """The state at a snapshot. `today` is the newest one, whose names also hold for the past."""
+
+    files: Files
+    state: State
+    today: State
+    # Lasts as long as the workspace is open, for whatever follows from records that have landed.
+    memo: dict[Any, Any]
+
+    def plus(self, records: Iterable[Record]) -> Scope:
+        state = self.state.plus(records)
+        return replace(self, state=state, today=state if self.today is self.state else self.today)
+
+    def now(self) -> Scope:
+        return replace(self, state=self.today)
+
+    @property
+    def links(self) -> Links:
+        return self.state.derived(links_of, Item, Definition, Approval)
+
+    def item(self, id_: str) -> Item:
+        item = self.state.latest(Item, id_)
+        if item is None:
+            raise NotFoundError(f"That did not exist at snapshot {self.state.number}.")
+        return item
+
+    def name(self, id_: str) -> str:
+        return self.item(id_).name
+
+    def reference(self, id_: str) -> str:
+        """What to call an item in a definition. A deleted one's name may be another's by now."""
+        item = self.item(id_)
+        return f"id:{id_}" if item.deleted else item.name
+
+    def column_names(self, id_: str) -> dict[str, str]:
+        structure = self.state.latest(StructureVersion, id_)
+        return structure.structure.names if structure else {}
+
+    def column_name(self, id_: str, column: str) -> str:
+        """A column's name, or the last that it had if it has been removed."""
+        if name := self.column_names(id_).get(column):
+            return name
+        earlier = reversed(self.state.versions(StructureVersion, id_))
+        return next(names[column] for s in earlier if column in (names := s.structure.names))
+
+    def definition(self, id_: str) -> Definition | None:
+        return in_force(self.state, id_)
+
+    def stored(self, id_: str, version: int | None = None) -> Stored:
+        return Stored.open(self.files, self.state, id_, version)
+
+    def is_built(self, id_: str) -> bool:
+        definition = self.state.latest(Definition, id_)
+        return bool(definition and definition.statement and definition.spec.kind == "dataset")
+
+    def lane(self, id_: str) -> Lane:
+        kind = self.item(id_).kind
+        if kind != "dataset":
+            return "sources" if kind == "source" else "usages"
+        definition = self.state.latest(Definition, id_)
+        if definition is None or not isinstance(definition.spec, DatasetSpec):
+            return "bronze"
+        return definition.spec.lane or ("silver" if definition.statement else "bronze")
+
+    def named(self, name: str, kind: Kind) -> Item | None:
+        """The item of this kind that has this name now, or else had it at the snapshot."""
+        for state in (self.today, self.state):
+            for found in state.derived(_by_name, Item).get(fold(name), ()):
+                item = self.state.latest(Item, found.item)
+                if item and item.kind == kind and not item.deleted and not found.deleted:
+                    return item
+        return None
+
+    def find(self, name: str, kind: Kind | None = None, *, deleted: bool = False) -> Item:
+        """The item that a name means, such as `orders`, `metric:orders` or `id:` and its id.
+
+        With `deleted`, the one most recently deleted under that name, if none has it now.
+        """
+        prefix, colon, bare = name.partition(":")
+        if prefix == "id" and (item := self.state.latest(Item, bare)):
+            if kind in (None, item.kind) and (deleted or not item.deleted):
+                return item
+            prefix, bare, name = item.kind, item.name, item.name
+        if colon and prefix in get_args(Kind) and kind in (None, prefix):
+            kinds, name = [prefix], bare
+        else:
+            kinds = [kind] if kind else [k for k in get_args(Kind) if k != "source"]
+        found = [item for k in kinds if (item := self.named(name, k))]  # type: ignore[arg-type]
+        if len(found) > 1:
+            choices = " or ".join(f"{item.kind}:{item.name}" for item in found)
+            raise HeadwaterError(f"More than one item is called {name!r}. Say {choices}.")
+        if not found and deleted:
+            found = self.deleted(name, kinds)
+        if not found:
+            raise NotFoundError(self._why_not(name, kinds))
+        return found[0]
+
+    def deleted(self, name: str, kinds: Iterable[str]) -> list[Item]:
+        alike = self.state.derived(_by_name, Item).get(fold(name), ())
+        gone = (item for item in alike if item.deleted and item.kind in kinds)
+        return sorted(gone, key=lambda item: -item.snapshot)
+
+    def _why_not(self, name: str, kinds: list[str]) -> str:
+        what = kinds[0] if len(kinds) == 1 else "item"
+        if self.deleted(name, kinds):
+            return f"The {what} {name!r} was deleted. Restore it to use it."
+        today = [i for i in self.today.derived(_by_name, Item).get(fold(name), ()) if not i.deleted]
+        if any(item.kind in kinds for item in today):
+            return f"The {what} {name!r} did not exist yet at snapshot {self.state.number}."
+        if other := min(today, key=lambda item: item.kind == "source", default=None):
+            return f"{name!r} is a {other.kind}" + (
+                f", not a {what}." if len(kinds) == 1 else f". Say {other.kind}:{other.name}."
+            )
+        items = self.state.every(Item).values()
+        names = (item.name for item in items if item.kind in kinds and not item.deleted)
+        return f"There is no {what} called {name!r}.{nearest(name, names)}"
+
+
+def _by_name(state: State) -> dict[str, list[Item]]:
+    index: dict[str, list[Item]] = {}
+    for item in state.every(Item).values():
+        index.setdefault(fold(item.name), []).append(item)
+    return index

@@ -1,0 +1,144 @@
+"""Reads a file against a dataset: which of its columns is which, and what structure results."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from store.errors import FileError
+from store.evolution import column_ids, likely_renames
+from store.export import undo_escapes
+from store.keys import nearest
+from store.parts import LOADED_IN
+from store.reading import FileColumn, FileTable, Incoming, ReadOptions, read_table
+from store.stored import LINE, Stored
+from store.structure import Column, ColumnType, Structure, fold
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    """A file's rows by column id, and the dataset's structure if they were let in.
+
+    `absent` are the dataset's columns that the file lacks. Only a replacement drops them.
+    """
+
+    table: FileTable
+    structure: Structure
+    rows: pl.DataFrame
+    absent: tuple[Column, ...]
+
+
+def arrive(
+    stored: Stored,
+    file: Incoming,
+    options: ReadOptions,
+    key: Sequence[str] | None,
+    *,
+    replacing: bool,
+    guess_renames: bool,
+) -> Arrival:
+    old = stored.structure
+    if key is None:
+        later_names = {fold(earlier): name for name, earlier in options.renamed.items()}
+        key_names = [later_names.get(fold(name), name) for name in old.key_names]
+    else:
+        key_names = list(key)
+    table = read_table(file, options, old if old.columns else None, key_names)
+    columns = _identify(stored, table, options.renamed)
+    series = [read.values.alias(c.id) for read, c in zip(table.columns, columns, strict=True)]
+    rows = pl.DataFrame([*series, table.lines.alias(LINE)])
+    in_file = Structure(columns=tuple(columns))
+    absent = tuple(column for column in old.columns if column.id not in rows)
+    by_name = in_file.by_name
+    lacking = [name for name in key_names if fold(name) not in by_name]
+    key_ids = () if lacking else tuple(dict.fromkeys(by_name[fold(n)].id for n in key_names))
+    if guess_renames and absent:
+        keyed = in_file.model_copy(update={"key": key_ids})
+        if renames := likely_renames(stored, rows, keyed, absent):
+            options = options.model_copy(update={"renamed": renames | options.renamed})
+            return arrive(stored, file, options, key, replacing=replacing, guess_renames=False)
+    if lacking:
+        raise FileError(
+            f"The file lacks the key column{'s' * (len(lacking) > 1)} "
+            f"{', '.join(map(repr, lacking))}, so its rows cannot be told apart."
+            f"{nearest(lacking[0], in_file.names.values())} "
+            "Correct the header, or choose another key.",
+            option="key",
+        )
+    structure = Structure(
+        columns=_in_order(stored, columns, () if replacing else absent),
+        key=old.key if set(old.key) == set(key_ids) else key_ids,
+    )
+    rows = rows.with_columns(
+        *_unescaped(stored, rows, columns), pl.lit(stored.version + 1, pl.Int64).alias(LOADED_IN)
+    )
+    return Arrival(table, structure, rows, absent)
+
+
+def _identify(stored: Stored, table: FileTable, renamed: dict[str, str]) -> list[Column]:
+    known = stored.structure.by_id
+    earlier = {fold(name): old_name for name, old_name in renamed.items()}
+    in_file = {fold(read.name) for read in table.columns}
+    for name, old_name in renamed.items():
+        if fold(name) not in in_file or fold(old_name) not in stored.structure.by_name:
+            raise FileError(
+                f"Cannot take {name!r} for {old_name!r} renamed: the first must be a column of "
+                "the file, and the second a column of the dataset."
+            )
+    # A name that another column has just been renamed from belongs to a new column.
+    given_up = {fold(name) for name in renamed.values()} - earlier.keys()
+    names = [earlier.get(fold(read.name), read.name) for read in table.columns]
+    lookups = [
+        f"\0{read.name}" if fold(read.name) in given_up else name
+        for read, name in zip(table.columns, names, strict=True)
+    ]
+    if len({fold(name) for name in lookups}) < len(lookups):
+        raise FileError("Two of the file's columns are given as the same column renamed.")
+    return [
+        Column(
+            id=id_,
+            name=known[id_].name if id_ in known and fold(read.name) not in earlier else read.name,
+            type=_with_room(stored, known.get(id_), read),
+            spelling=read.spelling,
+            exact=read.exact,
+        )
+        for id_, read in zip(column_ids(stored, lookups), table.columns, strict=True)
+    ]
+
+
+def _with_room(stored: Stored, known: Column | None, read: FileColumn) -> ColumnType:
+    """The file's type, with more digits where more places would crowd out stored values."""
+    type_ = read.type
+    if known is None or known.type == type_ or type_.name != "decimal" or type_.precision == 38:
+        return type_
+    if known.type.widens_to(type_) and not known.type.empty:
+        values = stored.rows([known.id])[known.id]
+        if values.cast(type_.dtype, strict=False).null_count() > values.null_count():
+            return type_.model_copy(update={"precision": 38})
+    return type_
+
+
+def _in_order(
+    stored: Stored, columns: list[Column], kept: tuple[Column, ...]
+) -> tuple[Column, ...]:
+    """The dataset's order, unless the file brings a whole new set of columns."""
+    by_id = {column.id: column for column in (*columns, *kept)}
+    old_ids = stored.structure.ids
+    if not kept and (set(by_id) != set(old_ids) or stored.record is None):
+        return tuple(columns)
+    return tuple(by_id[id_] for id_ in dict.fromkeys([*old_ids, *by_id]))
+
+
+def _unescaped(stored: Stored, rows: pl.DataFrame, columns: list[Column]) -> list[pl.Series]:
+    """Each column in its final type, with the escapes of an export that came back taken off."""
+    known = stored.structure.by_id
+
+    def settle(column: Column) -> pl.Series:
+        id_, values = column.id, rows[column.id]
+        if stored.row_count and id_ in known and known[id_].type.dtype == values.dtype == pl.String:
+            return undo_escapes(values, lambda: stored.rows([id_])[id_]).alias(id_)
+        return values.cast(column.type.dtype)
+
+    return [settle(column) for column in columns]

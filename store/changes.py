@@ -1,0 +1,175 @@
+"""Works out what incoming rows would change, and writes that as a data version."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from store.conforming import carry, comparable
+from store.keys import require_unique
+from store.matching import Match, Positions, fingerprint, match
+from store.parts import BOOKKEEPING, LINE_OFFSET, LOADED_IN, REMOVAL, REPLACES, index_folder
+from store.records import DataVersion, Decision, Origin, Record, StructureChange, StructureVersion
+from store.stored import LINE, Stored
+from store.structure import Spelling, Structure
+
+
+@dataclass(frozen=True)
+class Change:
+    """Incoming rows set against the stored ones.
+
+    `rows` has the columns of `structure`, LINE and LOADED_IN. With `replacing`, the stored rows
+    that it lacks are removed.
+    """
+
+    stored: Stored
+    structure: Structure
+    rows: pl.DataFrame
+    replacing: bool
+    structure_changes: tuple[StructureChange, ...] = ()
+
+    @cached_property
+    def matches(self) -> Match:
+        keyless_append = not self.replacing and not self.structure.key
+        if keyless_append or not self.stored.row_count:
+            height = self.rows.height
+            return Match(np.full(height, -1, np.int64), np.zeros(height, np.bool_))
+        return find(self.stored, self.structure, self.rows)
+
+    @cached_property
+    def removals(self) -> Positions:
+        if not self.replacing:
+            return np.empty(0, np.int64)
+        return self.matches.unmatched(self.stored.live)
+
+    @cached_property
+    def added(self) -> int:
+        return int(self.matches.added.sum())
+
+    @cached_property
+    def changed(self) -> int:
+        return int(self.matches.changed.sum())
+
+    @property
+    def removed(self) -> int:
+        return self.removals.size
+
+    @property
+    def matters(self) -> bool:
+        """False where the result would equal the version in force."""
+        first = self.stored.record is None
+        return bool(first or self.added or self.changed or self.removed or self.structure_changes)
+
+    def write(self, origin: Origin, decision: Decision | None = None) -> list[Record]:
+        """Writes the data file, and gives the records that would make it a version."""
+        stored, parent = self.stored, self.stored.record
+        records: list[Record] = []
+        structure_version = stored.structure_version
+        if self.structure_changes or not structure_version:
+            structure_version += 1
+            records.append(
+                structure_record(stored, self.structure, self.structure_changes, decision)
+            )
+        row_count = stored.row_count + self.added - self.removed
+        stored_after = stored.end + self.added + self.changed + self.removed
+        # Starting afresh once half of what is stored is dead bounds the cost of every later read.
+        if parent is None or self.structure_changes or stored_after >= 2 * row_count:
+            base, frame = stored.version + 1, _for_file(self._every_row(), self.structure, 0)
+            stored.files.drop_cached(index_folder(stored.dataset))
+        else:
+            base, frame = parent.base, _for_file(self._differences(), self.structure, stored.end)
+        version = DataVersion(
+            item=stored.dataset,
+            version=stored.version + 1,
+            origin=origin,
+            structure_version=structure_version,
+            base=base,
+            data=stored.files.put_data(stored.dataset, frame),
+            rows=row_count,
+            columns=len(self.structure.columns),
+            added=self.added,
+            changed=self.changed,
+            removed=self.removed,
+            spellings={
+                c.id: c.spelling for c in self.structure.columns if c.spelling != Spelling()
+            },
+        )
+        return [*records, version]
+
+    def _differences(self) -> pl.DataFrame:
+        differing = ~self.matches.same
+        replaced = pl.Series(REPLACES, self.matches.old[differing])
+        rows = self.rows.filter(differing).with_columns(replaced.set(replaced < 0, None))
+        removals = pl.DataFrame({REPLACES: self.removals, REMOVAL: np.ones(self.removed, np.bool_)})
+        return pl.concat([rows, removals], how="diagonal")
+
+    def _every_row(self) -> pl.DataFrame:
+        stored, rows = self.stored, self.rows
+        same = np.flatnonzero(self.matches.same)
+        if same.size:
+            # A row's file and line are those of the load that last changed it.
+            earlier = take_each(stored, self.matches.old[same], [])
+            rows = rows.with_columns(
+                rows[name].clone().scatter(same, earlier[name]) for name in (LINE, LOADED_IN)
+            )
+        if self.replacing or not stored.row_count:
+            return rows
+        untouched = stored.take(self.matches.unmatched(stored.live))
+        untouched = carry(untouched, stored.structure, self.structure)
+        rows = pl.concat([untouched.select(rows.columns), rows])
+        if self.structure_changes:
+            require_unique(rows, self.structure)
+        return rows
+
+
+def find(stored: Stored, structure: Structure, rows: pl.DataFrame) -> Match:
+    """Finds rows, which have the columns of `structure`, among the stored ones."""
+    old, key = stored.structure, structure.key
+    if (structure.dtypes, key) == (old.dtypes, old.key):
+        prints = fingerprint(rows.select(old.ids), key)
+        return match(prints, stored.prints(), stored.live, keyed=bool(key))
+    positions = np.flatnonzero(stored.live)
+    found = compare(*comparable(stored.take(positions), old, rows, structure), key)
+    return Match(np.where(found.old < 0, -1, positions[found.old]), found.same)
+
+
+def compare(before: pl.DataFrame, after: pl.DataFrame, key: tuple[str, ...]) -> Match:
+    """Matches two frames of the same columns. Positions are row numbers of `before`."""
+    live = np.ones(before.height, np.bool_)
+    return match(fingerprint(after, key), [(fingerprint(before, key), 0)], live, keyed=bool(key))
+
+
+def take_each(stored: Stored, positions: Positions, columns: list[str] | None) -> pl.DataFrame:
+    """The stored row for each position, in the order given."""
+    distinct, order = np.unique(positions, return_inverse=True)
+    return stored.take(distinct, columns)[order]
+
+
+def structure_record(
+    stored: Stored,
+    structure: Structure,
+    changes: tuple[StructureChange, ...],
+    decision: Decision | None,
+) -> StructureVersion:
+    columns = tuple(c.model_copy(update={"spelling": Spelling()}) for c in structure.columns)
+    return StructureVersion(
+        item=stored.dataset,
+        version=stored.structure_version + 1,
+        structure=Structure(columns=columns, key=structure.key),
+        changes=changes,
+        decision=decision,
+    )
+
+
+def _for_file(rows: pl.DataFrame, structure: Structure, start: int) -> pl.DataFrame:
+    present = {
+        LINE_OFFSET: pl.col(LINE) - pl.int_range(start, start + rows.height),
+        LOADED_IN: pl.col(LOADED_IN),
+        REPLACES: pl.col(REPLACES) if REPLACES in rows else pl.lit(None),
+        REMOVAL: pl.col(REMOVAL).fill_null(False) if REMOVAL in rows else pl.lit(False),
+    }
+    bookkeeping = (present[name].cast(dtype).alias(name) for name, dtype in BOOKKEEPING.items())
+    return rows.select(*structure.ids, *bookkeeping)

@@ -1,0 +1,206 @@
+"""The rules of each mode of loading. Nothing is written here."""
+
+from __future__ import annotations
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from datetime import date
+from statistics import median
+
+import numpy as np
+import polars as pl
+
+from store.arrival import Arrival, arrive
+from store.changes import Change, find, take_each
+from store.conforming import nulls
+from store.errors import FileError
+from store.evolution import differences
+from store.files import sha256
+from store.keys import collapse_repeats, list_lines, problems
+from store.parts import LOADED_IN
+from store.reading import Incoming, ReadOptions
+from store.records import DataVersion, LoadedFile, LoadMode, StructureChange
+from store.stored import LINE, Stored
+from store.structure import Column, Frozen, Structure
+
+_USUAL_LOADS = 20
+_UNUSUAL_FACTOR = 5
+_UNUSUAL_SHARE = 0.2
+_UNUSUAL_ROWS = 10
+
+
+class LoadRequest(Frozen):
+    """Everything about a load but its file. A `mode` of None is a replacement nobody named."""
+
+    mode: LoadMode | None = None
+    key: tuple[str, ...] | None = None
+    as_of: date | None = None
+    options: ReadOptions = ReadOptions()
+    guess_renames: bool = True
+    allow_repeat: bool = False
+    note: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Load:
+    """What a file would do to a dataset. `asks` are the changes of structure to decide on."""
+
+    change: Change
+    mode: LoadMode
+    file: LoadedFile
+    asks: tuple[StructureChange, ...] = ()
+    misfits: pl.DataFrame | None = None
+    notes: tuple[str, ...] = ()
+    warning: str | None = None
+
+
+def plan_load(stored: Stored, file: Incoming, request: LoadRequest) -> Load:
+    mode = request.mode or "replace"
+    with ThreadPoolExecutor(1) as pool:
+        digest = pool.submit(sha256, file.content)
+        arrival = arrive(
+            stored,
+            file,
+            request.options,
+            request.key,
+            replacing=mode == "replace",
+            guess_renames=request.guess_renames,
+        )
+    rows, structure, notes = arrival.rows, arrival.structure, list(arrival.table.notes)
+    sent = LoadedFile(
+        name=file.name,
+        size=len(file.content),
+        sha256=digest.result(),
+        rows=rows.height,
+        layout=arrival.table.layout,
+    )
+    if not rows.height and (mode == "replace" or stored.record is None):
+        raise FileError(
+            "The file has a header but no rows, so it would leave the dataset empty. "
+            "Check that it was exported in full."
+        )
+    if mode == "upsert" and not structure.key:
+        raise FileError(
+            "An upsert matches rows by their key, and this dataset has none. "
+            "Declare a key, or append or replace instead.",
+            option="key",
+        )
+    if structure.key:
+        rows = collapse_repeats(rows, structure, [id_ for id_ in structure.ids if id_ in rows])
+        if collapsed := sent.rows - rows.height:
+            notes.append(
+                f"{collapsed:,} row(s) identical to an earlier row were collapsed into it."
+            )
+    change = change_of(stored, structure, rows, mode)
+    if mode == "append" and structure.key:
+        notes += _hold_append_to_key(change)
+    elif mode == "append" and not request.allow_repeat:
+        _refuse_repeat(change, sent)
+    if request.mode is None and change.removed * 2 > stored.row_count:
+        raise FileError(
+            f"Replacing would remove {change.removed:,} of the {stored.row_count:,} rows. "
+            "If that is meant, ask for the mode replace by name (--mode replace); "
+            "to add these rows to the others, use append or upsert.",
+            option="mode",
+        )
+    misfits = [read.misfits for read in arrival.table.columns if read.misfits is not None]
+    return Load(
+        change=change,
+        mode=mode,
+        file=sent,
+        asks=_asks(arrival, change, mode),
+        misfits=pl.concat(misfits) if misfits else None,
+        notes=tuple(notes),
+        warning=_unusual(change),
+    )
+
+
+def change_of(stored: Stored, structure: Structure, rows: pl.DataFrame, mode: LoadMode) -> Change:
+    """Sets rows against the dataset. Columns that they lack keep their stored values."""
+    absent = [column for column in structure.columns if column.id not in rows]
+    if absent:
+        rows = rows.with_columns(_stored_values(stored, structure, rows, absent))
+    changes = differences(stored.structure, structure) if stored.structure_version else ()
+    return Change(stored, structure, rows, mode == "replace", changes)
+
+
+def _stored_values(
+    stored: Stored, structure: Structure, rows: pl.DataFrame, absent: list[Column]
+) -> list[pl.Series]:
+    blank = [nulls(column, rows.height) for column in absent]
+    if not structure.key or not stored.row_count:
+        return blank
+    positions = find(stored, structure, rows.with_columns(blank)).old
+    found = positions >= 0
+    earlier = take_each(stored, positions[found], [column.id for column in absent])
+    picks = pl.Series(np.cumsum(found) - 1).set(pl.Series(~found), None)
+    return [earlier[column.id].gather(picks) for column in absent] if found.any() else blank
+
+
+def _asks(arrival: Arrival, change: Change, mode: LoadMode) -> tuple[StructureChange, ...]:
+    old = change.stored.structure
+    if change.stored.record is None and all(column.type.empty for column in old.columns):
+        return ()
+    missing = (
+        StructureChange(kind="missing", column_id=column.id, column=column.name)
+        for column in (arrival.absent if mode == "append" else ())
+    )
+    return (*change.structure_changes, *missing)
+
+
+def _hold_append_to_key(change: Change) -> list[str]:
+    if change.changed:
+        differing = change.rows.filter(change.matches.changed)
+        listed = problems(differing, change.structure, "differs from the stored row")
+        raise FileError(
+            f"Cannot append: the key {listed['column'][0]} = {listed['value'][0]} is already "
+            f"stored with other values. {change.changed:,} row(s) differ like this, on "
+            f"{list_lines(differing[LINE])}. To overwrite them, use the mode upsert.",
+            listed,
+            option="mode",
+        )
+    skipped = change.rows.height - change.added
+    return [f"{skipped:,} row(s) that were already stored were skipped."] if skipped else []
+
+
+def _refuse_repeat(change: Change, sent: LoadedFile) -> None:
+    """Refuses the rows of an earlier file, however it was saved, while they are all still there."""
+    stored = change.stored
+    alike = [
+        (version.version, file)
+        for version in stored.state.versions(DataVersion, stored.dataset)
+        if (file := version.origin.file) and file.rows == sent.rows
+    ]
+    if not alike or not stored.row_count or not sent.rows:
+        return
+    found = replace(change, replacing=True).matches
+    if found.added.any():
+        return
+    loaded_in = set(take_each(stored, found.old, [])[LOADED_IN])
+    for version, file in alike:
+        if file.sha256 == sent.sha256 or loaded_in == {version}:
+            raise FileError(
+                f"These rows were already loaded, in data version {version}, and with no key they "
+                "would be counted twice. If that is meant, allow the repeat (--allow-repeat).",
+                option="allow_repeat",
+            )
+
+
+def _unusual(change: Change) -> str | None:
+    """Says so where a load touches far more of the rows than this dataset's loads usually do."""
+    stored, touched = change.stored, change.changed + change.removed
+    if touched < max(_UNUSUAL_ROWS, _UNUSUAL_SHARE * stored.row_count):
+        return None
+    first = max(2, stored.version - _USUAL_LOADS + 1)
+    earlier = [
+        (version.changed + version.removed, version.rows - version.added + version.removed)
+        for version in stored.state.versions(DataVersion, stored.dataset, first)
+    ]
+    usual_share = median(rows / max(before, 1) for rows, before in earlier) if earlier else 0.1
+    if touched < _UNUSUAL_FACTOR * usual_share * stored.row_count:
+        return None
+    does = f"changes {change.changed:,} and removes {change.removed:,} of {stored.row_count:,} rows"
+    if not earlier:
+        return f"This load {does}."
+    usual = median(rows for rows, _ in earlier)
+    return f"This load {does}, far more than usual: earlier loads touched about {usual:,.0f}."

@@ -1,0 +1,127 @@
+"""Matches rows by 128-bit hashes of their keys, and compares them by hashes of their values.
+
+The hashes are Polars' own, which differ between its versions: cache them, never record them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+# One column for each row, sorted by KEY. Its five rows are these:
+Prints = NDArray[np.uint64]
+KEY, KEY_2, VALUES, VALUES_2, ROW = range(5)
+
+Positions = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+_SEEDS = (0x5EED_0001, 0x0DD5_EED2)
+_SPREAD = np.uint64(0x9E37_79B9_7F4A_7C15)
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """For each new row: the position of the old row with its key (or -1), and if they agree."""
+
+    old: Positions
+    same: Mask
+
+    @property
+    def added(self) -> Mask:
+        return self.old < 0
+
+    @property
+    def changed(self) -> Mask:
+        return (self.old >= 0) & ~self.same
+
+    def unmatched(self, live: Mask) -> Positions:
+        """The positions of the old rows that no new row has the key of."""
+        left = live.copy()
+        left[self.old[self.old >= 0]] = False
+        return np.flatnonzero(left)
+
+
+def fingerprint(frame: pl.DataFrame, key: Sequence[str]) -> Prints:
+    """With no key, a row is identified by all of its values."""
+    values = _hashes(frame)
+    keys = _hashes(frame.select(key)) if key else values
+    order = np.argsort(keys[0])
+    prints = np.empty((5, frame.height), np.uint64)
+    for row, hashes in enumerate((*keys, *values)):
+        np.take(hashes, order, out=prints[row], mode="clip")
+    prints[ROW] = order
+    return prints
+
+
+def may_repeat(frame: pl.DataFrame, key: Sequence[str]) -> bool:
+    """False proves that the key is unique, for far less than grouping by it costs."""
+    hashes = np.sort(frame.select(key).hash_rows(_SEEDS[0]).to_numpy())
+    return bool((hashes[1:] == hashes[:-1]).any())
+
+
+def match(new: Prints, old: Iterable[tuple[Prints, int]], live: Mask, *, keyed: bool) -> Match:
+    """Matches new rows with the live ones among `old`: runs of prints, each with its offset."""
+    if not keyed:
+        new, old = _number_repeats(new), [(_number_repeats(_live_prints(old, live)), 0)]
+    found = Match(np.full(new.shape[1], -1, np.int64), np.zeros(new.shape[1], np.bool_))
+    for prints, offset in old:
+        if prints.shape[1] < new.shape[1] // 2:
+            theirs, ours = _pairs(prints, new)
+        else:
+            ours, theirs = _pairs(new, prints)
+        positions = prints[ROW][theirs].view(np.int64) + offset
+        alive = live[positions]
+        ours, theirs, positions = ours[alive], theirs[alive], positions[alive]
+        rows = new[ROW][ours].view(np.int64)
+        found.old[rows] = positions
+        found.same[rows] = (new[VALUES][ours] == prints[VALUES][theirs]) & (
+            new[VALUES_2][ours] == prints[VALUES_2][theirs]
+        )
+    return found
+
+
+def _hashes(frame: pl.DataFrame) -> list[NDArray[np.uint64]]:
+    return [frame.hash_rows(seed).to_numpy() for seed in _SEEDS]
+
+
+def _pairs(few: Prints, many: Prints) -> tuple[Positions, Positions]:
+    """The indexes into each of the rows whose keys are equal."""
+    ours, theirs = np.arange(few.shape[1]), np.searchsorted(many[KEY], few[KEY])
+    found_ours, found_theirs = [ours[:0]], [theirs[:0]]
+    # Goes round again only for keys whose hashes agree in the first half and not the second.
+    while ours.size and many.shape[1]:
+        near = (many[KEY].take(theirs, mode="clip") == few[KEY][ours]) & (theirs < many.shape[1])
+        equal = near & (many[KEY_2].take(theirs, mode="clip") == few[KEY_2][ours])
+        found_ours.append(ours[equal])
+        found_theirs.append(theirs[equal])
+        again = near & ~equal
+        ours, theirs = ours[again], theirs[again] + 1
+    return np.concatenate(found_ours), np.concatenate(found_theirs)
+
+
+def _live_prints(runs: Iterable[tuple[Prints, int]], live: Mask) -> Prints:
+    kept = [np.empty((5, 0), np.uint64)]
+    for prints, offset in runs:
+        alive = prints.compress(live[prints[ROW].view(np.int64) + offset], axis=1)
+        alive[ROW] += np.uint64(offset)
+        kept.append(alive)
+    merged = np.concatenate(kept, axis=1)
+    return merged.take(np.argsort(merged[KEY], kind="stable"), axis=1)
+
+
+def _number_repeats(prints: Prints) -> Prints:
+    """Gives the second, third… of identical rows keys of their own, so that they match in order."""
+    repeats = prints[KEY][1:] == prints[KEY][:-1]
+    if not repeats.any():
+        return prints
+    among = np.flatnonzero(np.append(repeats, False) | np.append(False, repeats))
+    among = among[np.lexsort((prints[ROW][among], prints[KEY][among]))]
+    keys = prints[KEY][among]
+    occurrence = np.arange(among.size) - np.searchsorted(keys, keys)
+    numbered = prints.copy()
+    numbered[KEY, among] = keys + occurrence.astype(np.uint64) * _SPREAD
+    return numbered.take(np.argsort(numbered[KEY]), axis=1)

@@ -1,0 +1,105 @@
+"""A table's past, from a folder of dated files or from one file's git log."""
+
+from __future__ import annotations
+
+import calendar
+import re
+import subprocess
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+from pathlib import Path
+
+from store.errors import HeadwaterError
+from store.reading import Incoming, open_file
+from store.records import Person
+
+_TABLES = {".csv", ".tsv", ".txt", ".gz", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods"}
+_DAY = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)(\d\d)\2(\d\d)(?!\d)")
+_MONTH = re.compile(r"(?<!\d)(?<!\d[-_.]\d\d[-_.])((?:19|20)\d\d)[-_.](\d\d)(?![-_.]?\d)")
+
+
+@dataclass(frozen=True, slots=True)
+class PastFile:
+    """`author` is None for a file in a folder, which is down to whoever imports it."""
+
+    name: str
+    as_of: date
+    read: Callable[[], Incoming]
+    author: Person | None = None
+
+
+def past_files(path: Path) -> list[PastFile]:
+    """Oldest first."""
+    if not path.exists():
+        raise HeadwaterError(f"There is no folder or file {path}.")
+    files = _dated_files(path) if path.is_dir() else _commits(path.resolve())
+    if not files:
+        raise HeadwaterError(f"{path} has no {'table files' if path.is_dir() else 'commits'}.")
+    return files
+
+
+def date_in_name(name: str) -> date | None:
+    """A date written year first. A month alone stands for its last day."""
+    with suppress(ValueError):
+        if found := _DAY.search(name):
+            return date(int(found[1]), int(found[3]), int(found[4]))
+        if found := _MONTH.search(name):
+            year, month = int(found[1]), int(found[2])
+            return date(year, month, calendar.monthrange(year, month)[1])
+    return None
+
+
+def _dated_files(folder: Path) -> list[PastFile]:
+    files = []
+    for path in folder.iterdir():
+        if path.is_file() and path.suffix.lower() in _TABLES and path.name[0] not in ".~":
+            as_of = date_in_name(path.name)
+            if as_of is None:
+                raise HeadwaterError(
+                    f"{path.name} has no date in its name, so its place in the history is unknown. "
+                    "Name it like orders_2026-10-31.csv, or move it out of the folder."
+                )
+            files.append(PastFile(path.name, as_of, partial(open_file, path)))
+    return sorted(files, key=lambda file: (file.as_of, _naturally(file.name)))
+
+
+def _naturally(name: str) -> str:
+    """Puts v2 before v10, and a file before its own corrections, such as orders-fixed."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), Path(name).stem)
+
+
+def _commits(path: Path) -> list[PastFile]:
+    # Only first parents: commits of branches side by side would make the file flip back and forth.
+    log = _git(
+        path.parent,
+        *("log", "--follow", "--first-parent", "--diff-filter=d", "--name-only", "-z"),
+        *("--no-show-signature", "--format=%x01%H%x00%as%x00%aN%x00%aE", "--", path.name),
+    )
+    files = []
+    for entry in reversed(log.decode(errors="replace").split("\x01")[1:]):
+        commit, day, name, email, then = entry.split("\0")[:5]
+        author = Person(name=name or email, email=email or None, inferred=True)
+        if not author.name:
+            author = Person(kind="unknown", name="unknown")
+        label = f"{path.name} at {commit[:8]}"
+        read = partial(_committed, path.parent, label, f"{commit}:{then.removeprefix(chr(10))}")
+        files.append(PastFile(label, date.fromisoformat(day), read, author))
+    return files
+
+
+def _committed(folder: Path, label: str, blob: str) -> Incoming:
+    return Incoming(label, _git(folder, "cat-file", "blob", blob))
+
+
+def _git(folder: Path, *arguments: str) -> bytes:
+    command = ["git", "--literal-pathspecs", "-C", str(folder), *arguments]
+    done = subprocess.run(command, capture_output=True, check=False)
+    if done.returncode:
+        raise HeadwaterError(
+            f"Cannot read the file's git log: {done.stderr.decode(errors='replace').strip()}. "
+            "Give a file in a git repository, or a folder of dated files."
+        )
+    return done.stdout

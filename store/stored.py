@@ -1,0 +1,166 @@
+"""Reads one data version."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from store.catalog import State
+from store.errors import NotFoundError
+from store.files import Files
+from store.matching import Mask, Positions, Prints
+from store.parts import LINE_OFFSET, LOADED_IN, POSITION, Part, parts_of
+from store.records import DataVersion, StructureVersion
+from store.sql.model import TableFiles
+from store.structure import Column, Structure
+
+# Beside its columns, by id, a row that is read has this, POSITION and LOADED_IN.
+LINE = "_line"
+
+_NO_COLUMNS = (Column(id="none", name="(no columns yet)"),)
+
+
+def structure_of(state: State, dataset: str, record: DataVersion | None) -> Structure:
+    """A data version's structure. Before the first one, whatever has been declared."""
+    if record is None:
+        declared = state.latest(StructureVersion, dataset)
+        return declared.structure if declared else Structure()
+    recorded = state.version(StructureVersion, dataset, record.structure_version)
+    assert recorded is not None
+    return recorded.structure
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A dataset at one data version, or with no `record`, before its first.
+
+    A row's position counts through the data files from the version's base onwards.
+    """
+
+    files: Files
+    state: State
+    dataset: str
+    record: DataVersion | None
+
+    @classmethod
+    def open(cls, files: Files, state: State, dataset: str, version: int | None = None) -> Stored:
+        """The version in force, or a numbered one, where 0 is the empty start."""
+        count = state.count(DataVersion, dataset)
+        if version is not None and not 0 <= version <= count:
+            raise NotFoundError(f"There is no data version {version}: the newest is {count}.")
+        record = state.version(DataVersion, dataset, count if version is None else version)
+        return cls(files, state, dataset, record)
+
+    @property
+    def version(self) -> int:
+        return self.record.version if self.record else 0
+
+    @property
+    def structure_version(self) -> int:
+        if self.record:
+            return self.record.structure_version
+        return self.state.count(StructureVersion, self.dataset)
+
+    @property
+    def row_count(self) -> int:
+        return self.record.rows if self.record else 0
+
+    @cached_property
+    def structure(self) -> Structure:
+        """The structure, with the spellings that its loads have shown."""
+        structure = structure_of(self.state, self.dataset, self.record)
+        spellings = self.record.spellings if self.record else {}
+        columns = tuple(
+            column.model_copy(update={"spelling": spellings[column.id]})
+            if column.id in spellings
+            else column
+            for column in structure.columns
+        )
+        return structure.model_copy(update={"columns": columns})
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        if self.record is None:
+            return []
+        versions = self.state.versions(DataVersion, self.dataset, self.record.base, self.version)
+        return parts_of(self.files, versions)
+
+    @property
+    def end(self) -> int:
+        """The position at which the next version's file would begin."""
+        return self.parts[-1].start + self.parts[-1].rows if self.parts else 0
+
+    @cached_property
+    def live(self) -> Mask:
+        live = np.ones(self.end, np.bool_)
+        for part in self.parts:
+            live[part.endings().ended] = False
+        return live
+
+    def replacements(self, positions: Sequence[int]) -> dict[int, int]:
+        """For those of these rows that were replaced or removed, the position of what did it."""
+        found: dict[int, int] = {}
+        for part in self.parts:
+            ended, by = part.endings()
+            hits = np.isin(ended, positions, kind="sort")
+            found |= zip(ended[hits].tolist(), by[hits].tolist(), strict=True)
+        return found
+
+    def prints(self) -> Iterator[tuple[Prints, int]]:
+        return ((part.prints(self.structure), part.start) for part in self.parts)
+
+    def rows(self, columns: Sequence[str] | None = None) -> pl.DataFrame:
+        return self.take(np.flatnonzero(self.live), columns)
+
+    def take(self, positions: Positions, columns: Sequence[str] | None = None) -> pl.DataFrame:
+        """The rows at ascending positions."""
+        wanted = [*(self.structure.ids if columns is None else columns), LINE_OFFSET, LOADED_IN]
+        pieces = []
+        for part in self.parts:
+            low, high = np.searchsorted(positions, [part.start, part.start + part.rows])
+            if low < high:
+                here = positions[low:high] - part.start
+                first, span = int(here[0]), int(here[-1] - here[0]) + 1
+                piece = part.scan().select(wanted).slice(first, span)
+                if span > here.size:
+                    piece = piece.select(pl.all().gather(pl.Series(here - first)))
+                pieces.append(piece)
+        frame = pl.concat(pl.collect_all(pieces, engine="in-memory")) if pieces else self._empty()
+        return _with_lines(frame.select(wanted).with_columns(pl.Series(POSITION, positions)))
+
+    def search(self, condition: pl.Expr) -> pl.DataFrame:
+        """Every row in this version's files that meets a condition, whether still live or not."""
+        if not self.parts:
+            return self.rows()
+        scans = [part.positioned().filter(condition) for part in self.parts]
+        found = pl.concat(pl.collect_all(scans)).cast({POSITION: pl.Int64}).sort(POSITION)
+        return _with_lines(found)
+
+    def table(self, position_column: str | None = None) -> TableFiles:
+        """This version as SQL is handed it."""
+        parts = [part for part in self.parts if part.rows]
+        return TableFiles(
+            columns=self.structure.columns or _NO_COLUMNS,
+            files=tuple(part.path for part in parts),
+            row_counts=tuple(part.rows for part in parts),
+            live=None if self.end == self.row_count else np.packbits(self.live).tobytes(),
+            position_column=position_column,
+        )
+
+    def _empty(self) -> pl.DataFrame:
+        extras = {LINE_OFFSET: pl.Int64(), LOADED_IN: pl.Int64()}
+        return pl.DataFrame(schema=self.structure.dtypes | extras)
+
+
+def _with_lines(frame: pl.DataFrame) -> pl.DataFrame:
+    line = (frame[LINE_OFFSET] + frame[POSITION]).alias(LINE)
+    return frame.drop(LINE_OFFSET).with_columns(line)
+
+
+def named(frame: pl.DataFrame, structure: Structure) -> pl.DataFrame:
+    """A frame's data columns under the names that users know."""
+    return pl.DataFrame([frame[column.id].alias(column.name) for column in structure.columns])
