@@ -13,6 +13,14 @@ from headwater.ui.text import plain
 # Name (pages/NAME.py, at /NAME), title, and icon in the menu. Only links lead to one with no icon.
 PAGES: list[tuple[str, str, str | None]] = [
     ("home", "Home", ":material/home:"),
+    ("upload", "Upload", ":material/upload:"),
+    ("lineage", "Lineage", ":material/account_tree:"),
+    ("query", "Query", ":material/code:"),
+    ("settings", "Settings", ":material/settings:"),
+    ("dataset", "Dataset", None),
+    ("row", "Row", None),
+    ("source", "Source", None),
+    ("metric", "Metric", None),
 ]
 
 
