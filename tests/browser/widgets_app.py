@@ -7,7 +7,7 @@ from decimal import Decimal
 import polars as pl
 import streamlit as st
 
-from headwater.ui.graph import draw_graph
+from headwater.ui.graph import Click, draw_graph
 from headwater.ui.tables import show_frame
 from headwater.ui.text import link, plain
 from tests import graphs
@@ -50,10 +50,13 @@ elif show == "tabs":
         draw_graph(
             graphs.shop(),
             key="graph",
-            selected=st.session_state.get("selected", "orders"),
-            on_click=lambda click: st.session_state.update(selected=click.node),
+            selected=st.session_state.get("selected", Click("node", "orders")),
+            on_click=lambda click: st.session_state.update(selected=click),
         )
-    st.button("Select revenue", on_click=lambda: st.session_state.update(selected="revenue"))
+    st.button(
+        "Select revenue",
+        on_click=lambda: st.session_state.update(selected=Click("node", "revenue")),
+    )
 else:
     clicks = st.session_state.setdefault("clicks", [])
     left, right = st.columns([3, 1])

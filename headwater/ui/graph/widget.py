@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
 from importlib.resources import files
 from typing import Any, Literal
@@ -36,7 +36,7 @@ def draw_graph(
     graph: Graph,
     *,
     key: str,
-    selected: str | None = None,
+    selected: Click | None = None,
     height: int = 560,
     on_click: Callable[[Click], None] | None = None,
 ) -> Click | None:
@@ -54,8 +54,10 @@ def draw_graph(
     click = _last_click(key)
     folds = st.session_state.get(key, {}).get("folds")
     opened = folds["opened"] if folds and folds["focus"] == graph.focus else {}
-    shown = fold_crowds(graph, selected or (click.node if click else None), opened)
-    view = {"key": key, "focus": graph.focus, "selected": selected, "opened": opened}
+    kept = selected or click
+    shown = fold_crowds(graph, kept.node if kept else None, opened)
+    picked = asdict(selected) if selected else None
+    view = {"key": key, "focus": graph.focus, "selected": picked, "opened": opened}
     _component()(
         key=key,
         data=build_network(lay_out(shown)) | view | {"height": height},

@@ -47,7 +47,8 @@ class Widget {
     this.send = setStateValue;
     this.root.style.height = `${data.height}px`;
     this.canvas.ariaLabel = `Lineage graph: ${data.cards.length} items, ${data.links.length} links`;
-    if (refocused || data.selected !== before.data.selected) this.select(data.selected, refocused);
+    const reselected = JSON.stringify(data.selected) !== JSON.stringify(before.data?.selected);
+    if (refocused || reselected) scene.picked = data.selected;
     if (!before.data) scene.resize();
 
     const changed = scene.show(data, readTheme(this.root));
@@ -55,13 +56,6 @@ class Widget {
     else if (changed && this.moved) this.holdStill(before.cards);
     else if (changed) fit(scene, READABLE_SCALE);
     scene.restyle();
-  }
-
-  // The page's selection replaces the last click, unless it only agrees with it.
-  select(node, refocused) {
-    const { picked } = this.scene;
-    if (!refocused && (picked?.node ?? null) === node) return;
-    this.scene.picked = node === null ? null : { kind: "node", node };
   }
 
   resize() {

@@ -1,0 +1,85 @@
+"""Renaming, deleting and restoring an item. The impact comes first, and the user decides."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+from headwater import HeadwaterError, Workspace
+from headwater.results.base import ItemRef
+from headwater.sentences import count
+from headwater.ui.lineage.feedback import done, refusals
+from headwater.ui.lineage.items import MOST_LINKED, impact_list
+from headwater.ui.navigation import ICONS, go
+from headwater.ui.text import plain
+
+
+def item_actions(ws: Workspace, kind: str, name: str) -> None:
+    """Rename and Delete, for the header of an item's page."""
+    with st.container(horizontal=True, gap="xsmall", width="content"):
+        if st.button("Rename", key="rename-item", icon=":material/edit:"):
+            _rename(ws, kind, name)
+        if st.button("Delete", key="delete-item", icon=":material/delete:"):
+            _delete(ws, kind, name)
+
+
+def deleted_items(ws: Workspace) -> None:
+    items = ws.catalog(deleted=True).items
+    # A dataset's uploads come back with it.
+    items = [item for item in items if (item.kind, item.caption) != ("source", "uploads")]
+    if not items:
+        st.caption("Nothing has been deleted.")
+    if len(items) > MOST_LINKED:
+        wanted = st.text_input("Find a deleted item", live=True).strip().casefold()
+        items = [item for item in items if wanted in item.name.casefold()]
+        st.caption(f"Showing {min(len(items), MOST_LINKED)} of {len(items):,}.")
+    for item in items[:MOST_LINKED]:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            facts = plain(f"{item.kind} · {item.caption}")
+            st.markdown(f"{ICONS[item.kind]} {plain(item.name)} &nbsp; :gray[{facts}]")
+            restore_button(ws, item, "deleted")
+
+
+def restore_button(ws: Workspace, item: ItemRef, place: str) -> None:
+    if st.button("Restore", key=f"restore-{place}-{item.id}", icon=":material/undo:"):
+        with refusals():
+            done(ws.restore(f"id:{item.id}").summary)
+
+
+@st.dialog("Rename", icon=":material/edit:")
+def _rename(ws: Workspace, kind: str, name: str) -> None:
+    qualified = f"{kind}:{name}"
+    new_name = st.text_input("New name", name, key="new-name").strip()
+    if users := ws.impact(qualified).items:
+        st.markdown(f"**{count(len(users), 'item')} downstream will go on working**")
+        impact_list(users)
+    else:
+        st.caption(f"Nothing here uses this {kind}.")
+    st.caption("Bookmarks, and scripts that call it by name, will need the new name.")
+    if st.button("Rename", key="confirm-rename", type="primary"):
+        with refusals():
+            st.toast(plain(ws.rename(qualified, new_name).summary))
+            go(kind, name=new_name)
+
+
+@st.dialog("Delete", icon=":material/delete:")
+def _delete(ws: Workspace, kind: str, name: str) -> None:
+    qualified = f"{kind}:{name}"
+    try:
+        users = ws.delete(qualified, dry_run=True).items
+    except HeadwaterError as refusal:
+        st.error(plain(str(refusal)), icon=":material/block:")
+        st.markdown("**What depends on it**")
+        impact_list(ws.impact(qualified).items)
+        return
+    st.markdown(
+        f"Delete the {kind} {plain(name)}? Its history is kept, and you can restore it from the "
+        "catalog on the Lineage page."
+    )
+    if users:
+        st.warning(f"This affects {count(len(users), 'item')}.", icon=":material/warning:")
+    impact_list(users)
+    if st.button(f"Delete this {kind}", key="confirm-delete", type="primary"):
+        with refusals():
+            ws.delete(qualified)
+            st.toast(f"Deleted {plain(name)}.")
+            go("home")

@@ -1,0 +1,57 @@
+"""Builds as they run, and what came of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+import streamlit as st
+
+from headwater import Workspace
+from headwater.results.lineage import ItemLineage, Refreshed
+from headwater.ui.lineage.feedback import done, refusals
+from headwater.ui.text import plain
+
+
+@contextmanager
+def build_progress() -> Iterator[Callable[[str, int, int], None]]:
+    """Gives the `progress=` of a call that rebuilds datasets. The bar goes when the call ends."""
+    place = st.empty()
+
+    def show(dataset: str, finished: int, total: int) -> None:
+        text = f"Building {plain(dataset)} ({finished + 1:,} of {total:,})"
+        place.progress(finished / total, text)
+
+    try:
+        yield show
+    finally:
+        place.empty()
+
+
+def built(result: Refreshed) -> NoReturn:
+    """Like `done`, but a failed build is not announced as a success."""
+    if result.failed_builds:
+        st.toast(plain(result.summary), icon=":material/error:", duration="infinite")
+        st.rerun()
+    done(result.summary)
+
+
+def refresh_button(ws: Workspace, key: str) -> None:
+    help_ = "Rebuilds everything that is behind, and tries failed builds again."
+    if st.button("Refresh", key=key, icon=":material/refresh:", help=help_):
+        with refusals():
+            with build_progress() as progress:
+                result = ws.refresh(progress=progress)
+            built(result)
+
+
+def trouble(ws: Workspace, item: ItemLineage, key: str) -> None:
+    """Why an item is behind, failed or broken, with Refresh where that could mend it."""
+    if item.status in ("ok", "deleted"):
+        return
+    reasons = (each.reason for each in ws.activity.concerns().items if each.id == item.id)
+    alert = st.warning if item.status == "behind" else st.error
+    alert(plain(next(reasons, "")), title=item.status.capitalize())
+    if item.status != "broken":
+        refresh_button(ws, key)

@@ -1,0 +1,150 @@
+"""The panel beside the graph: the selected item, column or link."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+import streamlit as st
+
+from headwater import Workspace
+from headwater.results.base import ItemRef
+from headwater.results.graph import Graph, Link, Node
+from headwater.sentences import count, listing
+from headwater.ui.graph import Click
+from headwater.ui.graph.words import LINK_STYLES
+from headwater.ui.lineage import address
+from headwater.ui.lineage.actions import restore_button
+from headwater.ui.lineage.builds import refresh_button, trouble
+from headwater.ui.lineage.columns import column_impact, origin_chain
+from headwater.ui.lineage.items import STATUS_BADGES, badges, linked_row
+from headwater.ui.lineage.timeline import changes_since
+from headwater.ui.navigation import go, page_link
+from headwater.ui.text import plain
+
+
+def details(ws: Workspace, graph: Graph, view: address.View, *, embedded: bool) -> None:
+    """`embedded` is for a graph on an item's own page, whose focus cannot move."""
+    nodes, selected = {node.id: node for node in graph.nodes}, view.selected
+    node = nodes.get(selected.node or "") if selected else None
+    link = next((link for link in graph.links if selected == _click_on(link)), None)
+    if link:
+        _link(link, nodes[link.source], nodes[link.target])
+    elif node and selected and selected.column in node.lit_columns:
+        _column(ws, node, str(selected.column), view.at)
+    elif node:
+        _item(ws, node, graph, view, embedded)
+    elif view.at:
+        changes_since(ws, graph)
+    elif graph.focus and not embedded:
+        _item(ws, nodes[graph.focus], graph, view, embedded)
+    else:
+        _overview(ws, graph)
+
+
+def _click_on(link: Link) -> Click:
+    ends = (link.source, link.target, link.source_column, link.target_column)
+    return Click("link", None, None, None, *ends)
+
+
+def _heading(title: str, *, closable: bool = True) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.subheader(plain(title), anchor=False)
+        if closable:
+            st.button(
+                "",
+                key="clear-selection",
+                icon=":material/close:",
+                help="Clear the selection",
+                type="tertiary",
+                on_click=address.select,
+                args=(None,),
+            )
+
+
+def _overview(ws: Workspace, graph: Graph) -> None:
+    _heading("In this graph", closable=False)
+    kinds = Counter(node.kind for node in graph.nodes)
+    st.markdown(listing([count(number, kind) for kind, number in kinds.items()]) + ".")
+    troubled = [node for node in graph.nodes if node.status != "ok"]
+    for status in dict.fromkeys(node.status for node in troubled):
+        st.markdown(STATUS_BADGES[status])
+        linked_row([_ref(node) for node in troubled if node.status == status])
+    if any(node.status in ("behind", "failed") for node in troubled):
+        refresh_button(ws, "refresh-graph")
+    if not troubled:
+        st.markdown(":green-badge[:material/check: Everything is up to date]")
+    st.caption(
+        "Click an item or an arrow to read about it. Show a dataset's columns and click one, to "
+        "see where it comes from and what a change to it would affect."
+    )
+
+
+def _item(ws: Workspace, node: Node, graph: Graph, view: address.View, embedded: bool) -> None:
+    item = ws.lineage(f"id:{node.id}", history=0, at=view.at)
+    today = ws.lineage(f"id:{node.id}", history=0) if view.at else item
+    with st.container(gap=None):
+        _heading(item.name, closable=view.selected is not None)
+        st.markdown(badges(item))
+    if item.description:
+        st.markdown(plain(item.description))
+    st.caption(plain(item.summary))
+    if today.deleted:
+        restore_button(ws, today, "graph")
+    else:
+        page_link(item.kind, f"Open this {item.kind}", ":material/arrow_forward:", name=today.name)
+    if not view.at:
+        trouble(ws, item, "refresh-graph")
+    _moves(node, graph, view, embedded)
+    for label, neighbours in (("Derived from", item.derived_from), ("Used by", item.used_by)):
+        if neighbours:
+            with st.container(gap="xxsmall"):
+                st.markdown(f"**{label}**")
+                linked_row(neighbours)
+
+
+def _moves(node: Node, graph: Graph, view: address.View, embedded: bool) -> None:
+    """All that a click in the picture can do to a node, as buttons."""
+    with st.container(horizontal=True, gap="xsmall"):
+        if node.column_count:
+            opened = node.id in view.opened
+            label = "Hide columns" if opened else f"Show {count(node.column_count, 'column')}"
+            st.button(label, size="small", on_click=address.open_or_close, args=(node.id,))
+        if node.id != graph.focus and st.button("Start from here", size="small"):
+            past_or_gone = view.at or node.status == "deleted"
+            name = f"id:{node.id}" if past_or_gone else f"{node.kind}:{node.name}"
+            if embedded:
+                go("lineage", name=name)
+            address.start_from(name)
+            st.rerun()
+        for side, more in (("upstream", node.more_upstream), ("downstream", node.more_downstream)):
+            if more:
+                label = f"Show {more:,} more {side}"
+                st.button(label, size="small", on_click=address.expand, args=(node.id, side))
+
+
+def _column(ws: Workspace, node: Node, column: str, at: int | None) -> None:
+    _heading(f"{node.name}.{column}")
+    if node.status == "deleted":
+        st.markdown(STATUS_BADGES["deleted"])
+        linked_row([_ref(node)])
+        return
+    origin_chain(ws, f"id:{node.id}", column, at)
+    column_impact(ws, f"id:{node.id}", column, " today" if at else "")
+
+
+def _link(link: Link, source: Node, target: Node) -> None:
+    ends = ((source, link.source_column), (target, link.target_column))
+    with st.container(gap=None):
+        _heading(" → ".join(".".join(filter(None, [node.name, column])) for node, column in ends))
+        behind = STATUS_BADGES["behind"] if link.behind else ""
+        st.markdown(f":gray-badge[{LINK_STYLES[link.style]}] {behind}")
+    st.markdown(plain(link.explanation))
+    for label, node in (("From", source), ("To", target)):
+        with st.container(gap="xxsmall"):
+            st.markdown(f"**{label}**")
+            linked_row([_ref(node)])
+
+
+def _ref(node: Node) -> ItemRef:
+    gone = node.status == "deleted" or node.since == "removed"
+    return ItemRef(id=node.id, kind=node.kind, name=node.name, deleted=gone)

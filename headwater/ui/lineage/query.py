@@ -1,0 +1,137 @@
+"""The parts of the Query page: the result, what can be done with it, and the datasets at hand."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+from headwater import HeadwaterError, NotFoundError, Workspace
+from headwater.downloads import as_file
+from headwater.results.data import QueryResult
+from headwater.results.graph import Node
+from headwater.results.lineage import DatasetLineage
+from headwater.sentences import count
+from headwater.ui.lineage import saving
+from headwater.ui.lineage.editor import select_all
+from headwater.ui.lineage.feedback import refusals
+from headwater.ui.lineage.items import MOST_LINKED
+from headwater.ui.lineage.timeline import newest_snapshot
+from headwater.ui.navigation import go, item_link
+from headwater.ui.tables import show_frame
+from headwater.ui.text import plain
+
+_ROWS_SHOWN = 1_000
+_FORMATS = {"CSV": ".csv", "Excel": ".xlsx", "Parquet": ".parquet"}
+_RESULT = "query-result"
+_DRAFT = "new-dataset"
+
+
+def show_result(ws: Workspace, sql: str, at: int | None, *, again: bool) -> None:
+    """The query runs once for each text and snapshot, unless asked to run `again`."""
+    asked = (sql, at or newest_snapshot(ws))
+    if again or st.session_state.get(_RESULT, (None,))[0] != asked:
+        with st.spinner("Running"):
+            st.session_state[_RESULT] = (asked, ws.query(sql, at, limit=_ROWS_SHOWN + 1))
+    result: QueryResult = st.session_state[_RESULT][1]
+    whole = result.frame.height <= _ROWS_SHOWN
+    size = count(result.frame.height, "row") if whole else f"The first {_ROWS_SHOWN:,} rows"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader(size, anchor=False)
+        download = st.popover("Download", icon=":material/download:", on_change="rerun", key="file")
+        if download.open:
+            with download, refusals():
+                _download(ws, sql, result, whole)
+        if st.button("Save as a dataset", icon=":material/save:"):
+            st.session_state.update({f"{_DRAFT}-lane": "silver", f"{_DRAFT}-key": []})
+            _save(ws, sql, result.frame.columns, in_the_past=at is not None)
+    show_frame(result.frame.head(_ROWS_SHOWN), key="result")
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.caption(
+            f"At snapshot {result.snapshot:,}, read" + " no dataset" * (not result.read),
+            width="content",
+        )
+        for read in result.read:
+            label = f"{read.dataset} version {read.data_version}"
+            item_link("dataset", read.dataset, label, version=read.data_version)
+
+
+def _download(ws: Workspace, sql: str, result: QueryResult, whole: bool) -> None:
+    chosen = st.segmented_control("Format", list(_FORMATS), default="CSV", required=True)
+    extension = _FORMATS[str(chosen)]
+    with st.spinner("Preparing the file"):
+        frame = result.frame if whole else ws.query(sql, result.snapshot).frame
+        content = as_file(frame, extension)
+    label = f"Download {count(frame.height, 'row')}"
+    st.download_button(label, content, f"query{extension}", on_click="ignore", type="primary")
+
+
+@st.dialog("Save as a dataset", icon=":material/save:")
+def _save(ws: Workspace, sql: str, columns: list[str], *, in_the_past: bool) -> None:
+    st.caption("The dataset keeps this SQL, and is rebuilt whenever what it reads changes.")
+    if in_the_past:
+        st.info("It is built from today's data, not from the snapshot that you are looking at.")
+    name = st.text_input("Name", key=f"{_DRAFT}-name", live=True).strip()
+    lane, key = saving.lane_and_key(_DRAFT, columns)
+    if not name:
+        return
+    definition = {"kind": "dataset", "name": name, "sql": sql, "lane": lane, "key": key or None}
+    with refusals(sql):
+        _require_unused(ws, name)
+        preview = saving.rehearse(ws, definition)
+        saving.suggest_key(preview, _DRAFT)
+        saving.not_reproducible(preview.unreproducible)
+        size = f"{count(preview.row_count, 'row')} and {count(len(preview.columns), 'column')}"
+        st.caption(f"It will have {size}.")
+        if result := saving.save_button(ws, definition, "Save the dataset"):
+            st.toast(plain(result.summary))
+            go("dataset", name=result.name)
+
+
+def _require_unused(ws: Workspace, name: str) -> None:
+    try:
+        holder = ws.schema(f"dataset:{name}").dataset
+    except NotFoundError:
+        return
+    raise HeadwaterError(
+        f"There is already a dataset called {holder!r}. Choose another name, or change that one "
+        "on its own page."
+    )
+
+
+def reference(ws: Workspace, at: int | None, editor: str) -> None:
+    """The datasets of that time, each opening to its columns. `editor` is the SQL box's key."""
+    datasets = [node for node in ws.graph(at=at).nodes if node.kind == "dataset"]
+    datasets = sorted(
+        (n for n in datasets if n.status != "deleted"), key=lambda n: n.name.casefold()
+    )
+    st.markdown("**Datasets**")
+    if not datasets:
+        st.caption("There are none yet. Upload a file to have something to query.")
+    if len(datasets) > MOST_LINKED:
+        wanted = st.text_input("Find a dataset", live=True).strip().casefold()
+        datasets = [node for node in datasets if wanted in node.name.casefold()]
+        st.caption(f"Showing {min(len(datasets), MOST_LINKED)} of {len(datasets):,}.")
+    with st.container(gap="xsmall"):
+        for node in datasets[:MOST_LINKED]:
+            label = f"{plain(node.name)} &nbsp;:gray[{node.lane}]"
+            entry = st.expander(label, key=f"reference-{node.id}", on_change="rerun")
+            if entry.open:
+                with entry, refusals():
+                    _columns(ws, node, at, editor)
+
+
+def _columns(ws: Workspace, node: Node, at: int | None, editor: str) -> None:
+    then = ws.lineage(f"id:{node.id}", history=0, at=at)
+    assert isinstance(then, DatasetLineage)
+    schema = ws.schema(f"id:{node.id}", then.data_version or None)
+    lines = (
+        f"{plain(column.name)} &nbsp;:gray[{column.type}{', key' * (column.name in schema.key)}]"
+        for column in schema.columns
+    )
+    st.markdown("  \n".join(lines))
+    if not st.session_state.get(editor, "").strip():
+        st.button(
+            "Query it",
+            key=f"query-{node.id}",
+            size="small",
+            on_click=lambda: st.session_state.update({editor: select_all(node.name)}),
+        )

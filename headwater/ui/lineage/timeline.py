@@ -1,0 +1,76 @@
+"""The control that goes back to any snapshot, and what has changed since."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+from headwater import Workspace
+from headwater.results.graph import Graph
+from headwater.sentences import count, listing, moment
+from headwater.ui.lineage.address import change, number_in_url, synced
+from headwater.ui.text import plain
+
+_EVENTS_LISTED = 8
+
+
+def snapshot_in_url(ws: Workspace) -> int | None:
+    """The snapshot asked for, if it is in the past."""
+    at = number_in_url("at")
+    return at if at and at < newest_snapshot(ws) else None
+
+
+def newest_snapshot(ws: Workspace) -> int:
+    return next((event.snapshot for event in ws.activity.recent(1).events), 0)
+
+
+def time_control(ws: Workspace, at: int | None) -> None:
+    newest = newest_snapshot(ws)
+    if newest < 2:
+        return
+    shown = at or newest
+
+    def spell(snapshot: int) -> int | None:
+        return snapshot if snapshot < newest else None
+
+    def step(label: str, icon: str, to: int) -> None:
+        st.button(
+            label,
+            icon=f":material/{icon}:",
+            type="tertiary",
+            disabled=to == shown,
+            on_click=change,
+            kwargs={"at": spell(to)},
+        )
+
+    event = ws.activity.recent(1, until=shown).events[0]
+    with st.container(border=True, gap=None):
+        when = f"**{'Back in time' if at else 'Now'}** · snapshot {shown:,} of {newest:,}"
+        midway = "" if event.settled else " What is built on it had yet to be rebuilt."
+        st.markdown(f"{when} · :gray[{moment(event.at)}] &nbsp; {plain(event.sentence)}{midway}")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            step("Earlier", "chevron_left", max(shown - 1, 1))
+            options = synced("at", shown, spell)
+            st.slider("Snapshot", 1, newest, format=" ", label_visibility="collapsed", **options)
+            step("Later", "chevron_right", min(shown + 1, newest))
+            step("Now", "last_page", newest)
+
+
+def changes_since(ws: Workspace, graph: Graph) -> None:
+    st.subheader("What changed since", anchor=False)
+    groups = {
+        "Added": graph.added_since,
+        "Changed": [node.name for node in graph.nodes if node.since == "changed"],
+        "Deleted": [node.name for node in graph.nodes if node.since == "removed"],
+    }
+    for label, names in groups.items():
+        if names:
+            st.markdown(f"**{label}:** {plain(listing(list(dict.fromkeys(names)), 12))}")
+    if not any(groups.values()):
+        st.markdown("Nothing in this graph.")
+    later = newest_snapshot(ws) - graph.snapshot
+    listed = min(later, _EVENTS_LISTED)
+    st.markdown("**What happened next in the workspace**")
+    for event in reversed(ws.activity.recent(listed, until=graph.snapshot + listed).events):
+        st.caption(f"**{event.snapshot:,}** · {plain(event.sentence)}")
+    if later > listed:
+        st.caption(f"And {count(later - listed, 'more change')}.")
