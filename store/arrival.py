@@ -45,6 +45,7 @@ def arrive(
         key_names = [later_names.get(fold(name), name) for name in old.key_names]
     else:
         key_names = list(key)
+    options = options.model_copy(update={"usual_encoding": stored.usual_encoding})
     table = read_table(file, options, old if old.columns else None, key_names)
     columns = _identify(stored, table, options.renamed)
     series = [read.values.alias(c.id) for read, c in zip(table.columns, columns, strict=True)]

@@ -63,7 +63,9 @@ class Change:
         first = self.stored.record is None
         return bool(first or self.added or self.changed or self.removed or self.structure_changes)
 
-    def write(self, origin: Origin, decision: Decision | None = None) -> list[Record]:
+    def write(
+        self, origin: Origin, decision: Decision | None = None, encoding: str | None = None
+    ) -> list[Record]:
         """Writes the data file, and gives the records that would make it a version."""
         stored, parent = self.stored, self.stored.record
         records: list[Record] = []
@@ -93,6 +95,7 @@ class Change:
             added=self.added,
             changed=self.changed,
             removed=self.removed,
+            usual_encoding=encoding or stored.usual_encoding,
             spellings={
                 c.id: c.spelling for c in self.structure.columns if c.spelling != Spelling()
             },

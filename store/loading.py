@@ -52,6 +52,7 @@ class Load:
     misfits: pl.DataFrame | None = None
     notes: tuple[str, ...] = ()
     warning: str | None = None
+    corrected_encoding: str | None = None
 
 
 def plan_load(stored: Stored, file: Incoming, request: LoadRequest) -> Load:
@@ -104,6 +105,7 @@ def plan_load(stored: Stored, file: Incoming, request: LoadRequest) -> Load:
             option="mode",
         )
     misfits = [read.misfits for read in arrival.table.columns if read.misfits is not None]
+    encoding = request.options.encoding and sent.layout.encoding
     return Load(
         change=change,
         mode=mode,
@@ -112,6 +114,7 @@ def plan_load(stored: Stored, file: Incoming, request: LoadRequest) -> Load:
         misfits=pl.concat(misfits) if misfits else None,
         notes=tuple(notes),
         warning=_unusual(change),
+        corrected_encoding=None if (encoding or "").lower().startswith("utf") else encoding,
     )
 
 

@@ -148,3 +148,5 @@ class DataVersion(Record):
     removed: int = 0
     # By column id. Kept here because learning a spelling is no change of structure.
     spellings: dict[str, Spelling] = {}
+    # The code page that someone last corrected a file to.
+    usual_encoding: str | None = None

@@ -87,7 +87,7 @@ def plan_build(stored: Stored, result: pl.DataFrame, key: Sequence[str]) -> Chan
     columns = zip(ids, frame.columns, types, strict=True)
     structure = Structure(columns=tuple(Column(id=i, name=n, type=t) for i, n, t in columns))
     structure = structure.model_copy(update={"key": key_ids(structure, key)})
-    rows = pl.DataFrame([steady(values).alias(i) for values, i in zip(frame, ids, strict=True)])
+    rows = pl.DataFrame([steady(values.alias(i)) for values, i in zip(frame, ids, strict=True)])
     rows = _from_no_file(stored, rows)
     require_unique(rows, structure)
     changes = differences(stored.structure, structure) if stored.structure_version else ()

@@ -69,6 +69,10 @@ class Stored:
     def row_count(self) -> int:
         return self.record.rows if self.record else 0
 
+    @property
+    def usual_encoding(self) -> str | None:
+        return self.record.usual_encoding if self.record else None
+
     @cached_property
     def structure(self) -> Structure:
         """The structure, with the spellings that its loads have shown."""

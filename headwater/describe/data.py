@@ -134,15 +134,13 @@ def diff_result(
 
     series, columns = [kinds.slice(offset, limit).alias(free("change"))], []
     for column in diff.new.columns:
-        values, old = after[column.id].alias(column.name), earlier.get(column.id)
-        before_name = None
+        values, old, before_name = after[column.id], earlier.get(column.id), None
         if old and column.id in diff.new.key and old.type == column.type:
-            series.append(values.fill_null(before[column.id]))
+            values = values.fill_null(before[column.id])
         elif old:
             before_name = free(f"{column.name} (before)")
-            series += [before[column.id].alias(before_name), values]
-        else:
-            series.append(values)
+            series.append(before[column.id].alias(before_name))
+        series.append(values.alias(column.name))
         changed = int(diff.cells[column.id].sum())
         columns.append(ChangedColumn(name=column.name, before=before_name, changed=changed))
     dropped = (column for column in diff.old.columns if column.id not in diff.new.by_id)

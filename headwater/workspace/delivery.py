@@ -153,7 +153,7 @@ class Delivery:
                 file=load.file.model_copy(update={"kept": kept}),
                 note=self.request.note,
             )
-            return load.change.write(origin, decision)
+            return load.change.write(origin, decision, load.corrected_encoding)
 
         widened = (describe_change(ask) for ask in load.asks if ask.kind == "widened")
         notes = [*load.notes, *(f"The {text}." for text in widened), *filter(None, [load.warning])]

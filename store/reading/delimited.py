@@ -30,7 +30,7 @@ def read_delimited(
     content: bytes, options: ReadOptions, known: Collection[str], enough: int | None
 ) -> Grid:
     """The cells of `content`, or of the whole lines in its first `enough` bytes."""
-    encoding = options.encoding or detect_encoding(content)
+    encoding = options.encoding or detect_encoding(content, options.usual_encoding)
     partial = enough is not None and len(content) > enough
     data = scanning.with_line_feeds(to_utf8(content[:enough], encoding, whole=not partial))
     if partial:

@@ -30,8 +30,8 @@ _OTHER_FORMATS = {
     rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:': "JSON",
 }
 # What spreadsheets and databases save. Rarer candidates would mostly win by mistake.
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_CODE_PAGES = (
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
     *("cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
 )
@@ -102,14 +102,14 @@ def format_of(content: bytes) -> Literal["csv", "excel", "parquet"]:
     return "csv"
 
 
-def detect_encoding(content: bytes) -> str:
+def detect_encoding(content: bytes, usual: str | None = None) -> str:
     if content.isascii() and content[:64].count(0) * 4 <= len(content[:64]):
         return "utf-8"
     import chardet
 
     encoding = chardet.detect(
         _telling_sample(content),
-        include_encodings=_ENCODINGS,
+        include_encodings=(*_UNICODE, *_CODE_PAGES),
         prefer_superset=True,
         compat_names=False,
     )["encoding"]
@@ -118,7 +118,8 @@ def detect_encoding(content: bytes) -> str:
             f"The file is not text, an Excel workbook or Parquet. {_ENCODING_HELP}",
             option="encoding",
         )
-    return codecs.lookup(encoding).name
+    # One code page is easily mistaken for another, which Unicode never is.
+    return codecs.lookup(usual if usual and encoding.lower() not in _UNICODE else encoding).name
 
 
 def _telling_sample(content: bytes) -> bytes:

@@ -24,6 +24,8 @@ class ReadOptions(Frozen):
 
     sheet: str | None = None
     encoding: str | None = None
+    # The code page that an earlier file was corrected to, for any file that is not Unicode.
+    usual_encoding: str | None = None
     separator: str | None = None
     header_line: int | None = None
     date_order: DateOrder | None = None
