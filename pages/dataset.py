@@ -1,3 +1,39 @@
+"""One dataset at one version: /dataset?name=orders&version=3&tab=changes."""
+
+from typing import cast
+
 import streamlit as st
 
-st.title("Headwater")
+from headwater.results.lineage import DatasetLineage
+from headwater.ui.actions import show_news
+from headwater.ui.dataset.header import show_header
+from headwater.ui.dataset.history import history_tab
+from headwater.ui.dataset.rows import changes_tab, data_tab
+from headwater.ui.dataset.structure import structure_tab
+from headwater.ui.lineage import graph_tab, sql_tab
+from headwater.ui.navigation import in_url, number_in_url, page_link, way_home_if_missing
+from headwater.ui.session import workspace
+
+ws = workspace()
+with way_home_if_missing("dataset") as name:
+    version = number_in_url("version") or None
+    about = cast(DatasetLineage, ws.lineage(f"dataset:{name}", version, history=0))
+st.set_page_config(page_title=f"{about.name} · Headwater")
+show_header(ws, about)
+show_news()
+
+of_rows = {"Data": data_tab, "History": history_tab, "Changes": changes_tab}
+labels = [*of_rows, "Structure", *["SQL"] * about.built, "Lineage"]
+tabs = st.tabs(labels, **in_url("tab", labels, "Data", resets=("page", "from", "edit")))
+label, tab = next((label, tab) for label, tab in zip(labels, tabs, strict=True) if tab.open)
+with tab:
+    if label == "Lineage":
+        graph_tab(ws, about.name)
+    elif label == "SQL":
+        sql_tab(ws, about.name)
+    elif label == "Structure":
+        structure_tab(ws, about)
+    elif about.version:
+        of_rows[label](ws, about)
+    else:
+        page_link("upload", "There is no data yet. Upload a file", ":material/upload:")

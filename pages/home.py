@@ -1,3 +1,38 @@
+"""What has changed, what needs attention, and a search of everything."""
+
 import streamlit as st
 
-st.title("Headwater")
+from headwater.ui import home
+from headwater.ui.actions import show_news
+from headwater.ui.session import workspace
+
+ws = workspace()
+items = ws.catalog().items
+if not items:
+    home.welcome(ws, offer_demo=not ws.snapshot())
+    st.stop()
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Home", anchor=False)
+    wanted = st.text_input(
+        "Search everything",
+        type="search",
+        placeholder="Search datasets, columns, metrics and sources",
+        label_visibility="collapsed",
+        live=True,
+        width=460,
+        key="search",
+        bind="query-params",
+    ).strip()
+show_news()
+if wanted:
+    home.search_results(ws, wanted)
+    st.stop()
+
+with st.container():
+    home.attention(ws)
+left, right = st.columns([2, 1], gap="large")
+with left:
+    home.recent_changes(ws)
+with right:
+    home.shelves(items)

@@ -1,3 +1,80 @@
+"""One row's timeline: /row?name=orders&key.order_id=SO-2041."""
+
+from typing import cast
+
 import streamlit as st
 
-st.title("Headwater")
+from headwater import sentences
+from headwater.results.lineage import DatasetLineage
+from headwater.ui import timeline
+from headwater.ui.actions import show_news
+from headwater.ui.dataset.structure import key_form
+from headwater.ui.navigation import (
+    item_link,
+    key_in_url,
+    number_in_url,
+    page_link,
+    row_parameters,
+    way_home_if_missing,
+)
+from headwater.ui.session import workspace
+from headwater.ui.tables import spelled
+from headwater.ui.text import plain
+
+LATEST = 20
+MORE = 200
+
+ws = workspace()
+with way_home_if_missing("dataset") as name:
+    about = cast(DatasetLineage, ws.lineage(f"dataset:{name}", history=0))
+item_link("dataset", about.name)
+show_news()
+
+if not about.key:
+    st.title("These rows have no history yet", anchor=False)
+    st.markdown(
+        f"{plain(about.name)} has no key, so there is no telling which row in one version is which "
+        "in the next. Declare one, and history reaches back through every version in which it is "
+        "unique."
+    )
+    if about.built:
+        item_link("dataset", about.name, "Give it a key with its SQL", tab="sql")
+    elif about.version:
+        with st.container(border=True, width=700):
+            key_form(ws, ws.schema(about.name))
+    st.stop()
+if not key_in_url():
+    st.info("Open the dataset above, and click a row to see its history.")
+    st.stop()
+
+limit = number_in_url("versions") or LATEST
+history = ws.row_history(about.name, key_in_url(), limit)
+latest = history.versions[-1]
+title = ", ".join(f"{column} {spelled(v) or '(empty)'}" for column, v in history.key.items())
+st.set_page_config(page_title=f"{title} · {about.name} · Headwater")
+st.title(plain(title), anchor=False)
+st.markdown(plain(history.summary))
+
+left, right = st.columns([3, 2], gap="large")
+with left:
+    st.subheader("History, oldest first", anchor=False)
+    left_out = sentences.count(history.earlier, "earlier version")
+    if history.earlier and len(history.versions) < limit:
+        st.caption(f"{left_out} left out: the key did not tell this row from the others then.")
+    elif history.earlier:
+        here = row_parameters(about.name, history.key) | {"versions": limit + MORE}
+        page_link("row", f"{left_out} left out. Show more", ":material/history:", **here)
+    timeline.show_timeline(ws, history)
+with right:
+    st.subheader("The row now", anchor=False)
+    if latest.change in ("removed", "absent"):
+        st.info(f"It is not in the latest version, version {latest.data_version}.")
+        st.stop()
+    timeline.show_values(latest.values)
+    timeline.show_origin(ws, about.name, latest, expanded=True)
+    if about.built:
+        st.caption("This row is built by SQL. To correct it, correct what it is built from:")
+        for read in latest.inputs:
+            item_link("dataset", read.dataset)
+    else:
+        timeline.correction_form(ws, history)

@@ -1,3 +1,21 @@
+"""Drop files, see how they were read and what would change, and confirm."""
+
 import streamlit as st
 
-st.title("Headwater")
+from headwater.ui.session import workspace
+from headwater.ui.upload.desk import current_desk, work_through
+
+desk = current_desk()
+st.title("Upload", anchor=False)
+files = st.file_uploader(
+    "Drop one or several files: CSV, TSV, Excel or Parquet, gzipped or not. "
+    "Nothing is loaded until you confirm.",
+    accept_multiple_files=True,
+    key=f"files-{desk.round}",
+)
+work_through(workspace(), desk, files)
+if not files:
+    st.caption(
+        "A file named like an earlier one becomes the next version of its dataset. Files with "
+        "dates in their names, such as orders\\_2026-10-31.csv, go in oldest first."
+    )

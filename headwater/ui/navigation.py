@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import streamlit as st
 
+from headwater import HeadwaterError
 from headwater.results.base import jsonable
 from headwater.ui.text import plain
 
@@ -47,6 +50,49 @@ def key_in_url() -> dict[str, str]:
     return {
         name.removeprefix(_KEY): v for name, v in st.query_params.items() if name.startswith(_KEY)
     }
+
+
+@contextmanager
+def way_home_if_missing(kind: str) -> Iterator[str]:
+    """Gives the name in the URL. If that leads nowhere, says so and ends the page."""
+    try:
+        if not (name := st.query_params.get("name", "").strip()):
+            raise HeadwaterError(f"This address names no {kind}.")
+        yield name
+    except HeadwaterError as error:
+        st.error(plain(str(error)), icon=":material/search_off:")
+        page_link("home", f"Find a {kind} on the home page", ":material/home:")
+        st.stop()
+
+
+def number_in_url(parameter: str) -> int | None:
+    text = st.query_params.get(parameter, "")
+    return int(text) if re.fullmatch(r"[0-9]{1,9}", text) else None
+
+
+def in_url(
+    parameter: str, options: Sequence[object], default: object, resets: Sequence[str] = ()
+) -> dict[str, Any]:
+    """Arguments that tie a widget to a parameter, and drop those in `resets` when it changes.
+
+    Streamlit's own binding would write an option's label, which changes, in place of its value.
+    """
+    key, text = f"url-{parameter}", st.query_params.get(parameter, "").lower()
+    value = next((option for option in options if str(option).lower() == text), default)
+    if st.session_state.get(key) != value:
+        st.session_state[key] = value
+
+    def write() -> None:
+        drop_from_url(parameter, *resets)
+        if st.session_state[key] != default:
+            st.query_params[parameter] = str(st.session_state[key]).lower()
+
+    return {"key": key, "on_change": write}
+
+
+def drop_from_url(*parameters: str) -> None:
+    for parameter in parameters:
+        st.query_params.pop(parameter, None)
 
 
 def _page(name: str) -> Path:

@@ -65,7 +65,7 @@ def _column(values: pl.Series) -> tuple[pl.Series, Any]:
     if number_format := _exact_format(values):
         numbers = values.cast(pl.Int64 if values.dtype.is_integer() else pl.Float64)
         return numbers, st.column_config.NumberColumn(values.name, format=number_format)
-    return _as_text(values).fill_null(""), st.column_config.TextColumn(
+    return as_shown(values).fill_null(""), st.column_config.TextColumn(
         values.name, alignment="right" if values.dtype.is_numeric() else "left"
     )
 
@@ -81,7 +81,12 @@ def _exact_format(values: pl.Series) -> str | None:
     return f"%.{scale}f" if (sizes < 10.0 ** (_EXACT_DIGITS - scale)).all() else None
 
 
-def _as_text(values: pl.Series) -> pl.Series:
+def spelled(value: object) -> str:
+    """One value as a table would show it, or nothing for an empty cell."""
+    return as_shown(pl.Series([value]))[0] or ""
+
+
+def as_shown(values: pl.Series) -> pl.Series:
     if isinstance(values.dtype, pl.Datetime):
         zone = "%:z" if values.dtype.time_zone else ""
         return values.dt.to_string(f"%Y-%m-%d %H:%M:%S%.f{zone}")

@@ -11,7 +11,7 @@ import polars as pl
 from headwater import sentences
 from headwater.describe.data import read_of, version_infos
 from headwater.describe.impact import structure_impact
-from headwater.results.base import Rows
+from headwater.results.base import Result, Rows
 from headwater.results.data import KeyTest, RowsPage, SourceLines, Versions
 from headwater.results.lineage import Impact
 from headwater.results.loads import LoadResult
@@ -36,6 +36,12 @@ from store.stored import named
 Edits = Sequence[ColumnEdit | Mapping[str, Any]]
 
 _MOST_SHOWN = 1_000
+
+
+class KeyNames(Result):
+    """From today's names to a version's. Empty where there is no key, or the version lacks it."""
+
+    names: dict[str, str]
 
 
 class Datasets(Calls):
@@ -75,6 +81,16 @@ class Datasets(Calls):
         first = stored.version - limit + 1
         records = scope.state.versions(DataVersion, stored.dataset, first, stored.version)
         return Versions(versions=version_infos(scope, records), earlier=max(first - 1, 0))
+
+    @operation("read")
+    def key_at(self, dataset: str, data_version: int) -> KeyNames:
+        """Today's key, with the name that each of its columns had in a version."""
+        scope = self._door.scope()
+        id_ = scope.find(dataset, "dataset").item
+        now, then = scope.stored(id_).structure, scope.stored(id_, data_version).structure.names
+        if not then.keys() >= set(now.key):
+            return KeyNames(names={})
+        return KeyNames(names={now.names[column]: then[column] for column in now.key})
 
     @operation("read")
     def download(self, dataset: str, extension: str, data_version: int | None = None) -> bytes:

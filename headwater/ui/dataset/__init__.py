@@ -1,0 +1,1 @@
+"""The dataset page's header and tabs."""

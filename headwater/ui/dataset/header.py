@@ -1,0 +1,111 @@
+"""What stands above a dataset's tabs: its name, its standing, and what can be done with it."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import streamlit as st
+
+from headwater import Workspace, sentences
+from headwater.results.lineage import DatasetLineage
+from headwater.ui.actions import finish, refusal_shown
+from headwater.ui.home import refresh_button
+from headwater.ui.lineage import item_actions
+from headwater.ui.navigation import in_url, page_link
+from headwater.ui.text import plain
+from headwater.ui.words import MODES, badge
+
+_LANES = ("bronze", "silver", "gold")
+_FORMATS = {"CSV": ".csv", "Excel": ".xlsx", "Parquet": ".parquet"}
+_EXCEL_ROWS = 1_048_575
+_VERSIONS_DATED = 60
+
+
+def show_header(ws: Workspace, about: DatasetLineage) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title(plain(about.name), anchor=False, width="content")
+        kind = f"{about.lane.capitalize()} · {'built by SQL' if about.built else 'loaded'}"
+        standing = badge("up to date" if about.status == "ok" else about.status)
+        st.markdown(f":gray-badge[{kind}] {standing * about.built}", width="stretch")
+        with st.container(horizontal=True, width="content", gap="xsmall"):
+            if about.version:
+                _version_picker(ws, about)
+                _downloads(ws, about)
+            _details(ws, about)
+            item_actions(ws, "dataset", about.name)
+    with st.container(gap="xsmall"):
+        st.markdown(plain(about.summary))
+        if about.description:
+            st.caption(plain(about.description))
+        if about.problem:
+            st.warning(f"{badge(about.status)} {plain(about.problem)}")
+            refresh_button(ws)
+        if about.data_version != about.newest_version:
+            label = f"This is an earlier version. Go to the latest, version {about.newest_version}"
+            tab = st.query_params.get("tab")
+            page_link("dataset", label, ":material/history:", name=about.name, tab=tab)
+        if waiting := ws.uploads.proposals(about.name).proposals:
+            label = f"{sentences.count(len(waiting), 'file')} waiting for approval"
+            page_link("home", label, ":material/hourglass_top:", proposal=waiting[0].id)
+
+
+def _version_picker(ws: Workspace, about: DatasetLineage) -> None:
+    recent = ws.datasets.versions(about.name, _VERSIONS_DATED).versions
+    dates = {each.data_version: f" · {sentences.day(each.as_of)}" for each in recent}
+    numbers = range(about.newest_version, 0, -1)
+    st.selectbox(
+        "Version",
+        numbers,
+        format_func=lambda number: f"Version {number}{dates.get(number, '')}",
+        label_visibility="collapsed",
+        width=230,
+        **in_url("version", numbers, about.newest_version, resets=("page", "from")),
+    )
+
+
+def _downloads(ws: Workspace, about: DatasetLineage) -> None:
+    rows = about.version.row_count if about.version else 0
+    with st.popover("Download", icon=":material/download:"):
+        st.caption(f"Version {about.data_version}, {sentences.count(rows, 'row')}")
+        for label, extension in _FORMATS.items():
+            too_long = label == "Excel" and rows > _EXCEL_ROWS
+            st.download_button(
+                label,
+                partial(ws.datasets.download, about.name, extension, about.data_version),
+                f"{about.name}_v{about.data_version}{extension}",
+                help="A sheet cannot hold this many rows." if too_long else None,
+                on_click="ignore",
+                disabled=too_long,
+                width="stretch",
+            )
+
+
+def _details(ws: Workspace, about: DatasetLineage) -> None:
+    definitions = ws.definitions.of(f"dataset:{about.name}")
+    current = definitions.current
+    # A new definition makes a new popover, which is closed and shows what was saved.
+    key = f"details-{about.id}-{len(definitions.versions)}"
+    with (
+        st.popover("Details", icon=":material/tune:", key=key),
+        st.form(f"{key}-form", border=False),
+    ):
+        edits: dict[str, object] = {
+            "description": st.text_area("Description", about.description, width=380),
+            "lane": st.radio(
+                "Lane", _LANES, _LANES.index(about.lane), str.capitalize, horizontal=True
+            ),
+        }
+        if not about.built:
+            usual = current.get("mode")
+            mode = st.radio(
+                "What an upload does, unless another way is chosen",
+                list(MODES),
+                list(MODES).index(usual or "replace"),
+                MODES.__getitem__,
+            )
+            # Naming "replace" here would lift the guard against wiping the dataset by mistake.
+            edits["mode"] = None if mode == "replace" and usual != "replace" else mode
+        if st.form_submit_button("Save", type="primary"):
+            with refusal_shown():
+                ws.define(current | edits)
+                finish(f"Saved the details of {about.name}.")

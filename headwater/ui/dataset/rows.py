@@ -1,0 +1,132 @@
+"""The tabs that page through rows: a version's data, and its changes since another."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from math import ceil
+
+import streamlit as st
+
+from headwater import Workspace, sentences
+from headwater.results.lineage import DatasetLineage
+from headwater.ui.diffs import show_counts, show_diff
+from headwater.ui.navigation import (
+    drop_from_url,
+    go,
+    in_url,
+    number_in_url,
+    page_link,
+    row_parameters,
+)
+from headwater.ui.tables import show_frame
+from headwater.ui.text import plain
+
+_PAGE = 100
+_HEIGHT = 35 * 14 + 3
+
+
+def data_tab(ws: Workspace, about: DatasetLineage) -> None:
+    columns = [column.name for column in ws.schema(about.name, about.data_version).columns]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        search = st.text_input(
+            "Search the rows",
+            type="search",
+            placeholder="Search the rows",
+            label_visibility="collapsed",
+            key="search",
+            bind="query-params",
+            on_change=_to_first_page,
+        )
+        sort = st.selectbox(
+            "Sort by",
+            columns,
+            index=None,
+            placeholder="Sort all rows by…",
+            label_visibility="collapsed",
+            width=230,
+            key="sort",
+            bind="query-params",
+            on_change=_to_first_page,
+        )
+        descending = st.toggle(
+            "Descending", key="descending", bind="query-params", on_change=_to_first_page
+        )
+    page = ws.datasets.rows(
+        about.name,
+        about.data_version,
+        search=search,
+        sort=sort,
+        descending=descending,
+        offset=_offset(),
+        limit=_PAGE,
+    )
+    _keep_in_range(page.total)
+    if not page.total:
+        st.info(plain(f"No row contains “{search}”.") if search else "This version has no rows.")
+        return
+    key = ws.datasets.key_at(about.name, about.data_version).names
+    height = min(_HEIGHT, 35 * (page.frame.height + 1) + 3)
+    clicked = show_frame(page.frame, key="rows", selectable=bool(key), height=height)
+    if clicked is not None:
+        _open_row(about.name, key, page.frame.row(clicked, named=True))
+    _footer(about, page.total, clickable=bool(key))
+
+
+def changes_tab(ws: Workspace, about: DatasetLineage) -> None:
+    """From the version in `from` to the one that the page is at."""
+    new, versions = about.data_version, range(about.newest_version, -1, -1)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        old = st.selectbox(
+            f"What changed up to version {new}, since",
+            versions,
+            format_func=lambda number: f"Version {number}" if number else "The beginning",
+            width=280,
+            **in_url("from", versions, new - 1, resets=("page",)),
+        )
+        st.caption("The version at the top of the page sets the other end.")
+    diff = ws.diff(about.name, old, new, offset=_offset(), limit=_PAGE)
+    total = diff.added + diff.changed + diff.removed
+    _keep_in_range(total)
+    show_counts(diff.added, diff.changed, diff.removed)
+    if old and len({read.structure_version for read in diff.read}) > 1:
+        label = "The structure changed too"
+        page_link("dataset", label, ":material/rule:", name=about.name, tab="structure")
+    if not total:
+        st.info("These two versions hold the same rows.", icon=":material/equal:")
+        return
+    if counts := [f"{c.name} ({c.changed:,})" for c in diff.columns if c.changed]:
+        st.caption(plain(f"Changed cells, shown as before → after: {sentences.listing(counts)}."))
+    key = ws.datasets.key_at(about.name, new).names
+    if clicked := show_diff(diff, key="changes", selectable=bool(key)):
+        _open_row(about.name, key, clicked)
+    _footer(about, total, clickable=bool(key))
+
+
+def _open_row(dataset: str, key: Mapping[str, str], row: Mapping[str, object]) -> None:
+    go("row", **row_parameters(dataset, {now: row[then] for now, then in key.items()}))
+
+
+def _offset() -> int:
+    return ((number_in_url("page") or 1) - 1) * _PAGE
+
+
+def _to_first_page() -> None:
+    drop_from_url("page")
+
+
+def _keep_in_range(total: int) -> None:
+    if _offset() >= max(total, 1):
+        _to_first_page()
+        st.rerun()
+
+
+def _footer(about: DatasetLineage, total: int, *, clickable: bool) -> None:
+    first, pages = _offset(), ceil(total / _PAGE)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        hint = " Click a row to see its history." * clickable
+        st.caption(f"Rows {first + 1:,} to {min(first + _PAGE, total):,} of {total:,}.{hint}")
+        if not about.key:
+            label, tab = "Declare a key to follow each row's history", "structure"
+            page_link("dataset", label, ":material/key:", name=about.name, tab=tab)
+        if pages > 1:
+            st.pagination(pages, **in_url("page", range(1, pages + 1), 1))

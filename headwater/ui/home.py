@@ -1,0 +1,143 @@
+"""The parts of the home page."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+from headwater import Workspace, sentences
+from headwater.results.lineage import CatalogItem, Happening
+from headwater.ui.actions import finish, refusal_shown
+from headwater.ui.lineage import build_progress
+from headwater.ui.navigation import go, item_link, number_in_url, page_link
+from headwater.ui.proposals import proposal_card
+from headwater.ui.text import plain
+from headwater.ui.words import badge
+
+_CHANGES = 10
+_LINKS_PER_CHANGE = 4
+_LISTED = 12
+_CAUSE_ICONS = {"load": "upload", "build": "build", "undo": "undo", "delete": "delete"}
+_SHELVES = {"bronze": "Bronze", "silver": "Silver", "gold": "Gold", "usages": "Metrics"}
+_PROMISES = {
+    ":material/account_tree: Where did it come from?": "Walk from a number back to the line of "
+    "the file that someone uploaded.",
+    ":material/history: Why did it change?": "Every upload is a version. See who changed a row, "
+    "when, and what it said before.",
+    ":material/warning: What breaks if I touch it?": "See which datasets and metrics a change "
+    "would reach before you make it.",
+}
+
+
+def welcome(ws: Workspace, *, offer_demo: bool) -> None:
+    st.space("large")
+    st.title("Know where every number came from", anchor=False, text_alignment="center")
+    st.markdown(
+        "There is nothing here yet. Start with a CSV, Excel or Parquet file of your own"
+        + (", or look around an invented shop." if offer_demo else "."),
+        text_alignment="center",
+    )
+    with st.container(horizontal=True, horizontal_alignment="center"):
+        if st.button("Upload a file", type="primary", icon=":material/upload:"):
+            go("upload")
+        wants_demo = offer_demo and st.button("Try the demo", icon=":material/storefront:")
+    if wants_demo:
+        from headwater.demo import fill_demo
+
+        with st.spinner("Loading eight weeks of an invented shop…"):
+            fill_demo(ws)
+        finish("The demo is ready. Open a dataset, or see how it all connects under Lineage.")
+    st.space("medium")
+    for place, (question, answer) in zip(st.columns(3), _PROMISES.items(), strict=True):
+        with place.container(border=True, height="stretch"):
+            st.markdown(f"**{question}**")
+            st.caption(answer)
+
+
+def search_results(ws: Workspace, text: str) -> None:
+    hits = ws.search(text)
+    if not hits.items:
+        st.info(plain(f"No dataset, column, metric or source has “{text}” in its name."))
+        return
+    more = f" Showing the closest {len(hits.items)}." if hits.total > len(hits.items) else ""
+    st.caption(f"{sentences.count(hits.total, 'result')}.{more}")
+    with st.container(gap="xxsmall"):
+        for hit in hits.items:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                if hit.column:
+                    item_link(hit.kind, hit.name, f"{hit.name} › {hit.column}", tab="structure")
+                else:
+                    item_link(hit.kind, hit.name)
+                st.caption("column" if hit.column else hit.kind)
+
+
+def attention(ws: Workspace) -> None:
+    """What is waiting, failed, broken or behind."""
+    proposals, concerns = ws.uploads.proposals().proposals, ws.activity.concerns().items
+    if not proposals and not concerns:
+        st.markdown(f"{badge('up to date')} :gray[Nothing is behind, broken or waiting.]")
+        return
+    st.subheader("Needs attention", anchor=False)
+    for proposal in proposals:
+        proposal_card(ws, proposal)
+    if not concerns:
+        return
+    with st.container(border=True):
+        with st.container(height=320 if len(concerns) > 6 else "content", border=False):
+            for concern in concerns:
+                with st.container(horizontal=True, vertical_alignment="center"):
+                    st.markdown(badge(concern.status), width="content")
+                    item_link(concern.kind, concern.name)
+                    st.markdown(plain(concern.reason), width="stretch")
+        refresh_button(ws)
+
+
+def refresh_button(ws: Workspace) -> None:
+    tip = "Rebuilds whatever is behind, and tries failed builds again."
+    if st.button("Refresh", icon=":material/refresh:", help=tip):
+        with refusal_shown():
+            with build_progress() as progress:
+                refreshed = ws.refresh(progress=progress)
+            if not refreshed.failed_builds:
+                finish(refreshed.summary)
+            st.error(plain(refreshed.summary), icon=":material/error:")
+
+
+def recent_changes(ws: Workspace) -> None:
+    st.subheader("Recent changes", anchor=False)
+    until = number_in_url("until")
+    events = ws.activity.recent(_CHANGES, until).events
+    for event in events:
+        _change(event)
+    with st.container(horizontal=True):
+        if until is not None:
+            page_link("home", "Newest", ":material/first_page:")
+        if events and events[-1].snapshot > 1:
+            page_link("home", "Older", ":material/history:", until=events[-1].snapshot - 1)
+
+
+def _change(event: Happening) -> None:
+    with st.container(gap=None):
+        icon = _CAUSE_ICONS.get(event.cause, "edit")
+        st.markdown(f":gray[:material/{icon}:]&ensp;{plain(event.sentence)}")
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            st.caption(f"&emsp;&ensp;{sentences.moment(event.at)}", width="content")
+            for item in [item for item in event.items if not item.deleted][:_LINKS_PER_CHANGE]:
+                has_rows = item.kind == "dataset" and event.cause in ("load", "undo", "build")
+                item_link(item.kind, item.name, tab="history" if has_rows else None)
+
+
+def shelves(items: list[CatalogItem]) -> None:
+    st.subheader("Datasets and metrics", anchor=False)
+    for lane, title in _SHELVES.items():
+        if not (shelf := [item for item in items if item.lane == lane]):
+            continue
+        with st.container(border=True, gap="xxsmall"):
+            st.markdown(f"**{title}**")
+            for item in shelf[:_LISTED]:
+                with st.container(
+                    horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"
+                ):
+                    item_link(item.kind, item.name)
+                    st.caption(plain(item.caption), width="content")
+            if rest := len(shelf[_LISTED:]):
+                page_link("lineage", f"{rest:,} more: search above, or see the graph")

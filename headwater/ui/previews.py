@@ -1,0 +1,75 @@
+"""What a load would do, for an upload and for a proposal that waits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import polars as pl
+import streamlit as st
+
+from headwater import sentences
+from headwater.downloads import as_file
+from headwater.results.loads import LoadPreview
+from headwater.ui.actions import for_browser
+from headwater.ui.diffs import show_counts, show_diff
+from headwater.ui.lineage import impact_list
+from headwater.ui.tables import show_frame, spelled
+from headwater.ui.text import plain
+from headwater.ui.words import bullets
+
+_LINES_SHOWN = 200
+
+
+def show_effects(preview: LoadPreview) -> None:
+    """On the rows, on what is built from them, and on metrics."""
+    if not preview.created:
+        st.info(plain(preview.summary), icon=":material/equal:")
+        return
+    if preview.warning:
+        st.warning(f"**Unusual.** {plain(preview.warning)}", icon=":material/warning:")
+    show_counts(preview.added, preview.changed, preview.removed)
+    # A first load's rows are all new, and have just been shown as they were read.
+    if preview.parent:
+        show_diff(preview.sample, height=320)
+        total = preview.added + preview.changed + preview.removed
+        if total > preview.sample.frame.height:
+            st.caption(f"Showing {preview.sample.frame.height:,} of these {total:,} rows.")
+    for failed in preview.failed_builds:
+        message = f"{failed.dataset} could not be rebuilt: {failed.error}"
+        st.error(plain(message), icon=":material/error:")
+    if preview.metrics:
+        st.markdown("**Metrics that would move**")
+        moves = [(m.name, spelled(m.before), spelled(m.after)) for m in preview.metrics]
+        show_frame(pl.DataFrame(moves, ["Metric", "Now", "After this load"], orient="row"))
+    if preview.rebuilt:
+        st.caption(plain(f"It would rebuild {sentences.listing(preview.rebuilt)}."))
+
+
+def show_structure_changes(preview: LoadPreview, key: str) -> None:
+    st.markdown(bullets(preview.structure_sentences))
+    if preview.misfits is not None:
+        st.markdown("**These values do not fit their column's type.** If mistyped, fix the file.")
+        show_offending_lines(preview.misfits, key)
+    if preview.impact:
+        st.markdown("**This affects**")
+        impact_list(preview.impact)
+    else:
+        st.caption("Nothing that uses this dataset is affected.")
+
+
+def show_offending_lines(lines: pl.DataFrame, key: str) -> None:
+    shown = lines.head(_LINES_SHOWN).rename(str.capitalize)
+    show_frame(shown, height=min(250, 35 * (shown.height + 1) + 3))
+    st.download_button(
+        f"Download {'all ' * (lines.height > 1)}{sentences.count(lines.height, 'line')}",
+        lambda: as_file(lines, ".csv"),
+        "offending_lines.csv",
+        key=f"{key}-lines",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+
+
+def show_notes(notes: Iterable[str]) -> None:
+    if lines := [f":material/info: {for_browser(note)}" for note in notes]:
+        st.caption("  \n".join(lines))

@@ -1,0 +1,113 @@
+"""Confirmed loads, and what became of each file."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+
+from headwater import HeadwaterError, Workspace
+from headwater.results.loads import LoadPreview, LoadResult
+from headwater.ui.text import plain
+from headwater.ui.upload.choices import Choices
+from headwater.ui.upload.pieces import Piece
+from headwater.workspace.delivery import NeedsApprovalError
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """Files for one dataset, which the user saw at version `parent`, with the first previewed."""
+
+    pieces: Sequence[Piece]
+    choices: Choices
+    key: list[str] | None
+    parent: int
+    preview: LoadPreview | None = None
+
+    def arguments(self, piece: Piece) -> dict[str, Any]:
+        """For `Workspace.load`, after the dataset and the file."""
+        choices = self.choices
+        renamed = choices.renamed if piece == self.pieces[0] else None
+        return {
+            "mode": choices.mode,
+            "key": self.key,
+            "as_of": choices.as_of if len(self.pieces) == 1 else piece.as_of,
+            "options": choices.options(piece.sheet).model_copy(update={"renamed": renamed or {}}),
+            "guess_renames": renamed is None,
+            "allow_repeat": choices.allow_repeat,
+            "note": choices.note.strip() or None,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    piece: Piece
+    choices: Choices
+    result: LoadResult | HeadwaterError
+
+    @property
+    def proposal(self) -> str | None:
+        return self.result.proposal if isinstance(self.result, NeedsApprovalError) else None
+
+    @property
+    def state(self) -> str:
+        if isinstance(self.result, LoadResult):
+            return "loaded" if self.result.created else "no change"
+        return "waiting" if self.proposal else "refused"
+
+
+@dataclass(slots=True)
+class Loader:
+    """Loads on its own thread: a click ends a page's run, and must not end a load halfway."""
+
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    _running: Future[None] | None = None
+    _share: float = 0.0
+    _doing: str = ""
+
+    def start(self, ws: Workspace, jobs: Sequence[Job], approve: bool, reason: str | None) -> None:
+        pool = ThreadPoolExecutor(1)
+        self._running = pool.submit(self._load_all, ws, jobs, approve, reason)
+        pool.shutdown(wait=False)
+
+    def wait(self) -> None:
+        """Shows progress until all that was confirmed has an outcome."""
+        place = st.empty()
+        if running := self._running:
+            while wait([running], timeout=0.1).not_done:
+                place.progress(self._share, plain(self._doing))
+            place.empty()
+            self._running = None
+            running.result()
+
+    def _load_all(
+        self, ws: Workspace, jobs: Sequence[Job], approve: bool, reason: str | None
+    ) -> None:
+        done, total = 0, sum(len(job.pieces) for job in jobs)
+        for job in jobs:
+            parent = job.parent
+            for piece in job.pieces:
+                self._share, self._doing = done / total, f"Loading {piece.label}…"
+                accept = approve if piece == job.pieces[0] else job.choices.approve_later
+                result: LoadResult | HeadwaterError
+                try:
+                    result = ws.load(
+                        job.choices.dataset,
+                        piece.file,
+                        **job.arguments(piece),
+                        accept_structure=accept,
+                        reason=reason,
+                        expect_version=parent,
+                        progress=self._building,
+                    )
+                    parent = result.data_version
+                except HeadwaterError as error:
+                    result = error.with_traceback(None)
+                self.outcomes[piece.id] = Outcome(piece, job.choices, result)
+                done += 1
+
+    def _building(self, dataset: str, done: int, total: int) -> None:
+        self._doing = f"Rebuilding {dataset} ({done + 1} of {total})…"

@@ -1,0 +1,243 @@
+"""One dataset's files before they are confirmed: the form, the first look, and the dry run."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+import polars as pl
+import streamlit as st
+
+from headwater import FileError, HeadwaterError, Workspace, sentences
+from headwater.results.data import ColumnInfo
+from headwater.results.lineage import DatasetLineage
+from headwater.results.loads import FileLook, LoadPreview
+from headwater.ui.actions import for_browser, remembered
+from headwater.ui.previews import (
+    show_effects,
+    show_notes,
+    show_offending_lines,
+    show_structure_changes,
+)
+from headwater.ui.tables import show_frame
+from headwater.ui.text import plain
+from headwater.ui.upload.choices import SEPARATORS, Choices, Controls
+from headwater.ui.upload.landing import Job
+from headwater.ui.upload.pieces import Piece
+from headwater.ui.words import DATE_ORDERS
+from store.records import LoadMode
+
+_FORMATS = {"csv": "Text file", "excel": "Workbook", "parquet": "Parquet file"}
+_KEY_PROBLEMS = ("repeated key", "empty key")
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """The dataset that the files go into. A new one is at version 0."""
+
+    version: int = 0
+    mode: LoadMode = "replace"
+    columns: Sequence[str] = ()
+    key: Sequence[str] = ()
+
+
+def review(
+    ws: Workspace, pieces: Sequence[Piece], choices: Choices, memory: dict[str, Any]
+) -> Job | None:
+    """Returns what confirming would load, or nothing if a lone file is refused."""
+    first, snapshot = pieces[0], ws.snapshot()
+    datasets = [item.name for item in ws.catalog().items if item.kind == "dataset"]
+    target, controls = _target(ws, choices.dataset, datasets), Controls(choices, first.id)
+    options = choices.options(first.sheet)
+    look = preview = refusal = None
+    try:
+        look = remembered(
+            memory,
+            f"look-{first.id}",
+            (choices.dataset, options, snapshot),
+            lambda: ws.uploads.look(first.file, choices.dataset, options),
+        )
+        choices.columns = [column.name for column in look.columns]
+    except HeadwaterError as error:
+        refusal = error
+    key = choices.key
+    if key is None and look and not target.version:
+        key = look.suggested_key
+    shown_key = target.key if key is None else key
+    _form(controls, pieces, target, shown_key, datasets)
+    notes = _reading(controls, first, look, several=len(pieces) > 1)
+
+    job = Job(pieces, deepcopy(choices), key, target.version)
+    st.subheader(f"What {'the first file ' * (len(pieces) > 1)}would change", anchor=False)
+    with st.container():
+        if look:
+            try:
+                preview = _dry_run(ws, job, snapshot, memory)
+            except HeadwaterError as error:
+                refusal = error
+            with notes:
+                show_notes(_notes(look, preview))
+        if refusal:
+            _refusal(Controls(choices, f"{first.id}-fix"), refusal, target, shown_key)
+        if preview:
+            _effects(controls, preview, target)
+    if preview:
+        return replace(job, parent=preview.parent, preview=preview)
+    return job if len(pieces) > 1 else None
+
+
+def _target(ws: Workspace, name: str, datasets: Sequence[str]) -> Target:
+    if name.casefold() not in map(str.casefold, datasets):
+        return Target()
+    qualified, schema = f"dataset:{name}", ws.schema(name)
+    return Target(
+        version=cast(DatasetLineage, ws.lineage(qualified, history=0)).data_version,
+        mode=ws.definitions.of(qualified).current.get("mode") or "replace",
+        columns=[column.name for column in schema.columns],
+        key=schema.key,
+    )
+
+
+def _dry_run(ws: Workspace, job: Job, snapshot: int, memory: dict[str, Any]) -> LoadPreview:
+    first, dataset = job.pieces[0], job.choices.dataset
+    # Neither has a bearing on what would change.
+    arguments: dict[str, Any] = job.arguments(first) | {"note": None, "as_of": None}
+    with st.spinner("Reading the whole file…", show_time=True):
+        preview = remembered(
+            memory,
+            f"preview-{first.id}",
+            (dataset, arguments, snapshot),
+            lambda: ws.load(dataset, first.file, **arguments, accept_structure=True, dry_run=True),
+        )
+    return cast(LoadPreview, preview)
+
+
+def _form(
+    controls: Controls,
+    pieces: Sequence[Piece],
+    target: Target,
+    key: Sequence[str],
+    datasets: Sequence[str],
+) -> None:
+    several = len(pieces) > 1
+    with st.container(border=True):
+        places = st.columns([4, 3, 3] if several else [4, 3, 2, 3])
+        with places[0]:
+            controls.dataset(datasets)
+            st.caption(
+                f"Exists, at version {target.version}." if target.version else "A new dataset."
+            )
+        with places[1]:
+            controls.key(key)
+        with places[-1]:
+            controls.note()
+        if not several:
+            with places[2]:
+                controls.as_of()
+        if target.version or several:
+            controls.mode(target.mode)
+        if several:
+            title = f"These {len(pieces)} go in one after another, by the date in their names"
+            with st.expander(title, type="compact"):
+                order = [(p.label, sentences.day(p.as_of) if p.as_of else "today") for p in pieces]
+                show_frame(pl.DataFrame(order, ["File", "Data as of"], orient="row"))
+            controls.approve_later()
+
+
+def _reading(controls: Controls, piece: Piece, look: FileLook | None, *, several: bool) -> Any:
+    """Returns the place for the notes, which wait for the whole file to be read."""
+    st.subheader(f"How the {'first ' * several}file was read", anchor=False)
+    with st.container():
+        st.markdown(plain(" · ".join([piece.label, *(_decisions(look) if look else ())])))
+        if look:
+            headed = look.frame.rename({c.name: f"{c.name} · {c.detail}" for c in look.columns})
+            show_frame(headed, height=35 * (min(headed.height, 5) + 1) + 3)
+    notes = st.container()
+    with st.expander("Change how it is read", icon=":material/tune:"):
+        kind = look.layout.format if look else "csv"
+        with st.container(horizontal=True):
+            for option in ("encoding", "separator") if kind == "csv" else ():
+                controls.menu(option)
+            if kind != "parquet":
+                controls.header_line()
+            controls.menu("date_order")
+            controls.menu("decimal_mark")
+        left, right = st.columns([2, 1])
+        with left:
+            controls.types()
+        with right:
+            controls.exact()
+    return notes
+
+
+def _decisions(look: FileLook) -> list[str]:
+    layout, separator = look.layout, look.layout.separator
+    orders = {DATE_ORDERS[c.date_order].lower() for c in look.columns if c.date_order}
+    marks = {"comma" if c.decimal_mark == "," else "point" for c in look.columns if c.decimal_mark}
+    found = [
+        _FORMATS[layout.format].lower(),
+        layout.encoding and f"encoding {layout.encoding}",
+        separator and f"separator: {SEPARATORS.get(separator, repr(separator)).lower()}",
+        f"header on line {layout.header_line}" if layout.header_line else None,
+        *(f"dates {order}" for order in sorted(orders)),
+        *(f"decimal {mark}" for mark in sorted(marks)),
+    ]
+    return [decision for decision in found if decision]
+
+
+def _notes(look: FileLook, preview: LoadPreview | None) -> list[str]:
+    if preview is None:
+        return look.notes
+    at_first: dict[str, ColumnInfo] = {column.name: column for column in look.columns}
+    retyped = [
+        f"Over the whole file, {column.name!r} is {column.detail}."
+        for column in preview.columns
+        if at_first.get(column.name, column).detail != column.detail
+    ]
+    return [*retyped, *(note for note in preview.notes if note != preview.warning)]
+
+
+def _effects(controls: Controls, preview: LoadPreview, target: Target) -> None:
+    if controls.choices.allow_repeat:
+        controls.allow_repeat()
+    if preview.needs_approval:
+        with st.container(border=True):
+            st.markdown(
+                "**:violet[:material/rule:] This changes the structure, and needs approval**"
+            )
+            show_structure_changes(preview, controls.place)
+            renames = (c for c in preview.structure_changes if c.kind == "renamed")
+            controls.renames(target.columns, {str(c.after): str(c.before) for c in renames})
+    show_effects(preview)
+
+
+def _refusal(controls: Controls, error: HeadwaterError, target: Target, key: Sequence[str]) -> None:
+    """The cause, the lines, and the control that settles it."""
+    st.error(f"**This file cannot be loaded yet.** {for_browser(error)}", icon=":material/block:")
+    if not isinstance(error, FileError):
+        return
+    lines = error.problems
+    first = lines.row(0, named=True) if lines is not None and lines.height else {}
+    option = "key" if first.get("problem") in _KEY_PROBLEMS else error.option
+    with st.container(width="stretch" if option == "mode" else 600):
+        match option:
+            case "mode":
+                controls.mode(target.mode)
+            case "key":
+                controls.key(key)
+            case "types" if first.get("column"):
+                controls.types(first["column"])
+            case "types" | "header_line":
+                controls.header_line()
+            case "encoding" | "separator" | "date_order" | "decimal_mark":
+                controls.menu(option)
+            case "exact":
+                controls.exact()
+            case "allow_repeat":
+                controls.allow_repeat()
+    if option == "key" or controls.choices.renamed:
+        controls.renames(target.columns, {})
+    if lines is not None and lines.height:
+        show_offending_lines(lines, controls.place)

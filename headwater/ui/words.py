@@ -1,0 +1,55 @@
+"""The words, icons and colours that the data pages share."""
+
+from __future__ import annotations
+
+from typing import get_args
+
+from headwater.ui.text import plain
+from store.records import LoadMode
+from store.structure import DateOrder, TypeName
+
+MODES: dict[LoadMode, str] = {
+    "replace": "Replace all rows",
+    "upsert": "Update and add rows",
+    "append": "Only add rows",
+}
+MODE_MEANINGS: dict[LoadMode, str] = {
+    "replace": "Rows that the file lacks are removed.",
+    "upsert": "Rows are matched by key. The others stay.",
+    "append": "No stored row is changed or removed.",
+}
+DATE_ORDERS: dict[DateOrder, str] = {
+    "dmy": "Day first (31/12/2026)",
+    "mdy": "Month first (12/31/2026)",
+    "ymd": "Year first (26/12/31)",
+}
+TYPES: tuple[TypeName, ...] = get_args(TypeName)
+
+_BADGES = {
+    "added": ("green", "add"),
+    "changed": ("orange", "edit"),
+    "removed": ("red", "remove"),
+    "behind": ("orange", "schedule"),
+    "failed": ("red", "error"),
+    "broken": ("red", "error"),
+    "loaded": ("green", "check"),
+    "up to date": ("green", "check"),
+    "no change": ("gray", "equal"),
+    "refused": ("red", "block"),
+    "waiting": ("violet", "hourglass_top"),
+}
+
+
+def badge(state: str) -> str:
+    """Markdown. The word and the icon say all that the colour does."""
+    colour, icon = _BADGES.get(state, ("gray", "info"))
+    return f":{colour}-badge[:material/{icon}: {state.capitalize()}]"
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def bullets(lines: list[str], most: int = 20) -> str:
+    shown = [f"- {plain(sentence(line))}" for line in lines[:most]]
+    return "\n".join([*shown, *[f"- and {len(lines) - most:,} more"] * (len(lines) > most)])
