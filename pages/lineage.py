@@ -2,11 +2,11 @@
 
 import streamlit as st
 
+from headwater.ui.actions import refusal_shown, show_news
 from headwater.ui.lineage.actions import deleted_items
 from headwater.ui.lineage.address import start_from, synced
 from headwater.ui.lineage.catalog import catalog
 from headwater.ui.lineage.explorer import depth_controls, explore, find_focus, table_toggle
-from headwater.ui.lineage.feedback import refusals
 from headwater.ui.lineage.search import search_box
 from headwater.ui.lineage.timeline import newest_snapshot, snapshot_in_url, time_control
 from headwater.ui.navigation import page_link
@@ -32,11 +32,12 @@ if not newest_snapshot(ws):
     st.stop()
 
 with st.container():
+    show_news()
     if in_catalog:
         catalog(ws)
     focus = None
     if name := st.query_params.get("name"):
-        with refusals():
+        with refusal_shown():
             focus = find_focus(ws, name)
 
 controls, search = st.columns([2.9, 1], vertical_alignment="center")
@@ -59,8 +60,9 @@ with controls.container(horizontal=True, vertical_alignment="center"):
 with search:
     search_box()
 
-explore(ws, focus, height=540)
-time_control(ws, snapshot_in_url(ws))
+explore(ws, focus, height=400 if in_catalog else 560)
+with st.container(border=True):
+    time_control(ws, snapshot_in_url(ws))
 
 if in_catalog:
     st.subheader("Deleted items", anchor=False)

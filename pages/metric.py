@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from headwater.ui.actions import refusal_shown
 from headwater.ui.lineage import item_graph
-from headwater.ui.lineage.feedback import refusals
 from headwater.ui.lineage.header import item_header
 from headwater.ui.lineage.items import shown_value
 from headwater.ui.session import workspace
@@ -13,7 +13,7 @@ ws = workspace()
 metric = item_header(ws, "metric")
 
 if metric.status != "broken":
-    with refusals():
+    with refusal_shown():
         result = ws.metric(metric.name)
         st.metric(
             "Value of its draft" if result.draft else "Value", plain(shown_value(result.value))

@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from headwater.ui.lineage.editor import sql_editor
-from headwater.ui.lineage.feedback import refusals
+from headwater.ui.lineage.editor import fault_shown, sql_editor
 from headwater.ui.lineage.query import reference, show_result
 from headwater.ui.lineage.timeline import snapshot_in_url, time_control
 from headwater.ui.session import workspace
@@ -17,10 +16,12 @@ with work:
     sql = sql_editor("sql", bind="query-params", placeholder="SELECT * FROM a_dataset")
     with st.container(horizontal=True, vertical_alignment="center"):
         again = st.button("Run", type="primary", icon=":material/play_arrow:")
-        st.caption("Or press Ctrl+Enter. One SELECT in DuckDB's SQL, which can only read datasets.")
-    time_control(ws, at)
+        when = f"Data at snapshot {at:,}" if at else "Data as it is now"
+        with st.popover(when, icon=":material/history:", key="when"), st.container(width=620):
+            time_control(ws, at)
+        st.caption("One SELECT, in DuckDB's SQL. Ctrl+Enter runs it too.")
 with side:
     reference(ws, at, "sql")
 if sql.strip():
-    with work, refusals(sql):
+    with work, fault_shown(sql):
         show_result(ws, sql, at, again=again)

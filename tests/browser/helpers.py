@@ -55,6 +55,12 @@ def visit(page, url):
     wait_until_idle(page)
 
 
+def press(page, name):
+    """Clicks the first button whose name has this text."""
+    page.get_by_role("button", name=name).first.click()
+    wait_until_idle(page)
+
+
 def graph(page, within=None):
     root = _scope(page, within).locator(".graph:visible").first
     root.locator("canvas").wait_for()
@@ -64,6 +70,12 @@ def graph(page, within=None):
 def node_names(page, within=None):
     script = "root => [...root.widget.scene.cards.values()].map((card) => card.name)"
     return graph(page, within).evaluate(script)
+
+
+def lit_columns(page, within=None):
+    script = """root => [...root.widget.scene.cards.values()].flatMap((card) =>
+        card.lit_columns.map((column) => `${card.name}.${column}`))"""
+    return set(graph(page, within).evaluate(script))
 
 
 def graph_view(page, within=None):

@@ -12,6 +12,7 @@ from tests.browser.helpers import (
     graph_view,
     hover_link,
     node_names,
+    press,
     wait_until_idle,
 )
 
@@ -23,11 +24,6 @@ def show(page, widgets_url):
 
 def last_click(page):
     return page.get_by_text("Click ").inner_text()
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).click()
-    wait_until_idle(page)
 
 
 def test_each_kind_of_click_reaches_python_once(page, show):

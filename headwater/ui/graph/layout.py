@@ -61,7 +61,7 @@ def lay_out(graph: Graph) -> Layout:
     lefts: list[float] = []
     edge = 0.0
     for lane in get_args(Lane):
-        nodes = [node for node in graph.nodes if node.lane == lane]
+        nodes = sorted((n for n in graph.nodes if n.lane == lane), key=lambda node: node.name)
         cards |= {node.id: _card(node, len(lefts) + depths[node.id]) for node in nodes}
         count = max((depths[node.id] + 1 for node in nodes), default=0)
         lefts += [edge + _GAP / 2 + depth * (CARD_WIDTH + _GAP) for depth in range(count)]

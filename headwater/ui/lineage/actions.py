@@ -7,7 +7,7 @@ import streamlit as st
 from headwater import HeadwaterError, Workspace
 from headwater.results.base import ItemRef
 from headwater.sentences import count
-from headwater.ui.lineage.feedback import done, refusals
+from headwater.ui.actions import finish, refusal_shown
 from headwater.ui.lineage.items import MOST_LINKED, impact_list
 from headwater.ui.navigation import ICONS, go
 from headwater.ui.text import plain
@@ -41,8 +41,8 @@ def deleted_items(ws: Workspace) -> None:
 
 def restore_button(ws: Workspace, item: ItemRef, place: str) -> None:
     if st.button("Restore", key=f"restore-{place}-{item.id}", icon=":material/undo:"):
-        with refusals():
-            done(ws.restore(f"id:{item.id}").summary)
+        with refusal_shown():
+            finish(ws.restore(f"id:{item.id}").summary)
 
 
 @st.dialog("Rename", icon=":material/edit:")
@@ -56,7 +56,7 @@ def _rename(ws: Workspace, kind: str, name: str) -> None:
         st.caption(f"Nothing here uses this {kind}.")
     st.caption("Bookmarks, and scripts that call it by name, will need the new name.")
     if st.button("Rename", key="confirm-rename", type="primary"):
-        with refusals():
+        with refusal_shown():
             st.toast(plain(ws.rename(qualified, new_name).summary))
             go(kind, name=new_name)
 
@@ -79,7 +79,7 @@ def _delete(ws: Workspace, kind: str, name: str) -> None:
         st.warning(f"This affects {count(len(users), 'item')}.", icon=":material/warning:")
     impact_list(users)
     if st.button(f"Delete this {kind}", key="confirm-delete", type="primary"):
-        with refusals():
+        with refusal_shown():
             ws.delete(qualified)
             st.toast(f"Deleted {plain(name)}.")
             go("home")

@@ -9,6 +9,7 @@ from typing import Any, cast
 import streamlit as st
 
 from headwater.ui.graph import Click
+from headwater.ui.navigation import number_in_url
 
 Parameter = str | int | Sequence[str] | None
 
@@ -33,10 +34,10 @@ def current_view() -> View:
     url = st.query_params
     selected = None
     if node := url.get("node"):
-        column = url.get("node_column")
+        column = url.get("node_column") or None
         selected = Click("column" if column else "node", node, column)
     elif url.get("source"):
-        selected = Click("link", None, None, None, *map(url.get, _LINK))
+        selected = Click("link", None, None, None, *(url.get(end) or None for end in _LINK))
     return View(
         upstream=number_in_url("upstream"),
         downstream=number_in_url("downstream"),
@@ -46,11 +47,6 @@ def current_view() -> View:
         more_upstream=url.get_all("more_upstream"),
         more_downstream=url.get_all("more_downstream"),
     )
-
-
-def number_in_url(name: str) -> int | None:
-    text = st.query_params.get(name, "")
-    return int(text) if text.isdecimal() and len(text) < 10 else None
 
 
 def change(**parameters: Parameter) -> None:

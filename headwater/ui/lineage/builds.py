@@ -10,7 +10,7 @@ import streamlit as st
 
 from headwater import Workspace
 from headwater.results.lineage import ItemLineage, Refreshed
-from headwater.ui.lineage.feedback import done, refusals
+from headwater.ui.actions import finish, refusal_shown
 from headwater.ui.text import plain
 
 
@@ -30,17 +30,17 @@ def build_progress() -> Iterator[Callable[[str, int, int], None]]:
 
 
 def built(result: Refreshed) -> NoReturn:
-    """Like `done`, but a failed build is not announced as a success."""
+    """Like `finish`, but a failed build is not announced as a success."""
     if result.failed_builds:
         st.toast(plain(result.summary), icon=":material/error:", duration="infinite")
         st.rerun()
-    done(result.summary)
+    finish(result.summary)
 
 
 def refresh_button(ws: Workspace, key: str) -> None:
     help_ = "Rebuilds everything that is behind, and tries failed builds again."
     if st.button("Refresh", key=key, icon=":material/refresh:", help=help_):
-        with refusals():
+        with refusal_shown():
             with build_progress() as progress:
                 result = ws.refresh(progress=progress)
             built(result)

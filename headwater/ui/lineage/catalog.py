@@ -40,7 +40,7 @@ def catalog(ws: Workspace) -> None:
         and (not flags or item.status in flags)
     ]
     st.caption(f"{len(shown):,} of {count(len(items), 'item')}. Click one to see its graph below.")
-    height = min(len(shown) + 1, 8) * 35 + 3
+    height = min(len(shown) + 1, 6) * 35 + 3
     row = show_frame(_frame(shown), key="catalog", selectable=True, height=height)
     # A table goes on reporting its last click, which must not undo a later move in the graph.
     chosen = None if row is None else shown[row]

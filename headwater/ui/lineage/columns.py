@@ -8,10 +8,10 @@ import streamlit as st
 from headwater import Workspace
 from headwater.results.lineage import ChainStep, ColumnOrigin
 from headwater.sentences import count, listing
+from headwater.ui.actions import refusal_shown
 from headwater.ui.lineage.address import synced
-from headwater.ui.lineage.feedback import refusals
-from headwater.ui.lineage.items import MOST_LINKED, impact_list
-from headwater.ui.navigation import item_link, page_link
+from headwater.ui.lineage.items import MOST_LINKED, datasets_named, impact_list, linked, under_link
+from headwater.ui.navigation import page_link
 from headwater.ui.tables import show_frame
 from headwater.ui.text import plain
 
@@ -47,12 +47,14 @@ def column_origins_panel(ws: Workspace, dataset_name: str) -> None:
 def origin_chain(ws: Workspace, dataset: str, column: str, at: int | None = None) -> None:
     st.markdown("**Where it comes from**")
     steps = ws.column_chain(dataset, column, at=at).steps
-    for step in steps[:MOST_LINKED]:
+    datasets = datasets_named(ws, [step.dataset for step in steps], at)
+    for step, item in zip(steps[:MOST_LINKED], datasets, strict=False):
         with st.container(gap=None):
-            item_link("dataset", step.dataset, f"{step.dataset}.{step.name}")
-            st.caption(plain(_how(step)))
-            if step.expression and step.kind not in ("copy", "renamed"):
-                st.code(step.expression, language="sql", wrap_lines=True)
+            linked(item, f"{step.dataset}.{step.name}")
+            with under_link():
+                st.caption(plain(_how(step)))
+                if step.expression and step.kind not in ("copy", "renamed"):
+                    st.code(step.expression, language="sql", wrap_lines=True)
     if rest := steps[MOST_LINKED:]:
         st.caption(f"And {count(len(rest), 'more column')} further upstream:")
         rows = [(f"{step.dataset}.{step.name}", _how(step), step.expression) for step in rest]
@@ -61,7 +63,7 @@ def origin_chain(ws: Workspace, dataset: str, column: str, at: int | None = None
 
 def column_impact(ws: Workspace, dataset: str, column: str, when: str = "") -> None:
     st.markdown(f"**What a change would affect{when}**")
-    with refusals():
+    with refusal_shown():
         impact_list(ws.impact(dataset, column).items)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 
 import streamlit as st
 
@@ -16,10 +17,11 @@ from headwater.ui.lineage import address
 from headwater.ui.lineage.actions import restore_button
 from headwater.ui.lineage.builds import refresh_button, trouble
 from headwater.ui.lineage.columns import column_impact, origin_chain
-from headwater.ui.lineage.items import STATUS_BADGES, badges, linked_row
+from headwater.ui.lineage.items import as_today, badges, linked_row
 from headwater.ui.lineage.timeline import changes_since
-from headwater.ui.navigation import go, page_link
+from headwater.ui.navigation import ICONS, go, page_link
 from headwater.ui.text import plain
+from headwater.ui.words import badge
 
 
 def details(ws: Workspace, graph: Graph, view: address.View, *, embedded: bool) -> None:
@@ -28,8 +30,8 @@ def details(ws: Workspace, graph: Graph, view: address.View, *, embedded: bool) 
     node = nodes.get(selected.node or "") if selected else None
     link = next((link for link in graph.links if selected == _click_on(link)), None)
     if link:
-        _link(link, nodes[link.source], nodes[link.target])
-    elif node and selected and selected.column in node.lit_columns:
+        _link(ws, link, nodes[link.source], nodes[link.target], view.at)
+    elif node and node.status != "deleted" and selected and selected.column in node.lit_columns:
         _column(ws, node, str(selected.column), view.at)
     elif node:
         _item(ws, node, graph, view, embedded)
@@ -64,10 +66,11 @@ def _heading(title: str, *, closable: bool = True) -> None:
 def _overview(ws: Workspace, graph: Graph) -> None:
     _heading("In this graph", closable=False)
     kinds = Counter(node.kind for node in graph.nodes)
-    st.markdown(listing([count(number, kind) for kind, number in kinds.items()]) + ".")
+    counts = [count(kinds[kind], kind) for kind in ICONS if kinds[kind]]
+    st.markdown(f"{listing(counts) or 'Nothing'}.")
     troubled = [node for node in graph.nodes if node.status != "ok"]
     for status in dict.fromkeys(node.status for node in troubled):
-        st.markdown(STATUS_BADGES[status])
+        st.markdown(badge(status))
         linked_row([_ref(node) for node in troubled if node.status == status])
     if any(node.status in ("behind", "failed") for node in troubled):
         refresh_button(ws, "refresh-graph")
@@ -77,6 +80,12 @@ def _overview(ws: Workspace, graph: Graph) -> None:
         "Click an item or an arrow to read about it. Show a dataset's columns and click one, to "
         "see where it comes from and what a change to it would affect."
     )
+    if graph.focus is None:
+        with st.container(gap="xsmall"):
+            st.markdown("**Latest changes**")
+            events = [event for event in ws.activity.recent(8).events if event.cause != "build"]
+            for event in events[:3]:
+                st.caption(plain(event.sentence))
 
 
 def _item(ws: Workspace, node: Node, graph: Graph, view: address.View, embedded: bool) -> None:
@@ -95,11 +104,8 @@ def _item(ws: Workspace, node: Node, graph: Graph, view: address.View, embedded:
     if not view.at:
         trouble(ws, item, "refresh-graph")
     _moves(node, graph, view, embedded)
-    for label, neighbours in (("Derived from", item.derived_from), ("Used by", item.used_by)):
-        if neighbours:
-            with st.container(gap="xxsmall"):
-                st.markdown(f"**{label}**")
-                linked_row(neighbours)
+    _group("Derived from", as_today(ws, item.derived_from, view.at))
+    _group("Used by", as_today(ws, item.used_by, view.at))
 
 
 def _moves(node: Node, graph: Graph, view: address.View, embedded: bool) -> None:
@@ -124,27 +130,28 @@ def _moves(node: Node, graph: Graph, view: address.View, embedded: bool) -> None
 
 def _column(ws: Workspace, node: Node, column: str, at: int | None) -> None:
     _heading(f"{node.name}.{column}")
-    if node.status == "deleted":
-        st.markdown(STATUS_BADGES["deleted"])
-        linked_row([_ref(node)])
-        return
     origin_chain(ws, f"id:{node.id}", column, at)
     column_impact(ws, f"id:{node.id}", column, " today" if at else "")
 
 
-def _link(link: Link, source: Node, target: Node) -> None:
+def _link(ws: Workspace, link: Link, source: Node, target: Node, at: int | None) -> None:
     ends = ((source, link.source_column), (target, link.target_column))
     with st.container(gap=None):
         _heading(" → ".join(".".join(filter(None, [node.name, column])) for node, column in ends))
-        behind = STATUS_BADGES["behind"] if link.behind else ""
+        behind = badge("behind") if link.behind else ""
         st.markdown(f":gray-badge[{LINK_STYLES[link.style]}] {behind}")
     st.markdown(plain(link.explanation))
-    for label, node in (("From", source), ("To", target)):
+    items = as_today(ws, [_ref(source), _ref(target)], at)
+    _group("From", items[:1])
+    _group("To", items[1:])
+
+
+def _group(label: str, items: Sequence[ItemRef]) -> None:
+    if items:
         with st.container(gap="xxsmall"):
             st.markdown(f"**{label}**")
-            linked_row([_ref(node)])
+            linked_row(items)
 
 
 def _ref(node: Node) -> ItemRef:
-    gone = node.status == "deleted" or node.since == "removed"
-    return ItemRef(id=node.id, kind=node.kind, name=node.name, deleted=gone)
+    return ItemRef(id=node.id, kind=node.kind, name=node.name, deleted=node.status == "deleted")

@@ -1,10 +1,16 @@
-"""The box in which SQL is written."""
+"""The box in which SQL is written, and the mark on a fault in it."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import streamlit as st
+
+from headwater import SqlError
+from headwater.ui.actions import refusal_shown
+from headwater.ui.text import plain
 
 # Streamlit has no code editor, and columns line up only in a fixed-width font.
 _STYLE = """<style>
@@ -27,3 +33,25 @@ def sql_editor(key: str, **options: Any) -> str:
 def select_all(dataset: str) -> str:
     quoted = dataset.replace('"', '""')
     return f'SELECT *\nFROM "{quoted}"'
+
+
+@contextmanager
+def fault_shown(sql: str) -> Iterator[None]:
+    """Shows a refusal where it happens. One that has a place in `sql` points at it."""
+    with refusal_shown():
+        try:
+            yield
+        except SqlError as error:
+            if not (error.line and error.column):
+                raise
+            where = f"Line {error.line}, column {error.column}"
+            st.error(plain(str(error)), icon=":material/error:", title=where)
+            st.code(_pointed(sql, error.line, error.column), language=None)
+
+
+def _pointed(sql: str, line: int, column: int) -> str:
+    """The line at fault, cut to the part around the fault, with a mark under it."""
+    text = "".join(sql.replace("\r\n", "\n").split("\n")[line - 1 : line]).replace("\t", " ")
+    start = max(column - 61, 0)
+    before = f"{line} | {'…' if start else ''}{text[start : column - 1]}"
+    return f"{before}{text[column - 1 : column + 59]}\n{' ' * len(before)}^"

@@ -8,10 +8,10 @@ import streamlit as st
 
 from headwater import HeadwaterError, NotFoundError, Workspace
 from headwater.results.graph import Graph, Node
+from headwater.ui.actions import refusal_shown
 from headwater.ui.graph import draw_graph, graph_table
 from headwater.ui.lineage.address import View, current_view, follow, synced
 from headwater.ui.lineage.details import details
-from headwater.ui.lineage.feedback import refusals
 from headwater.ui.lineage.search import search_results
 from headwater.ui.lineage.timeline import snapshot_in_url
 from headwater.ui.navigation import page_link
@@ -74,8 +74,9 @@ def explore(ws: Workspace, focus: Node | None, *, height: int, embedded: bool = 
             filled = [column.name for column in facts if column.count()]
             show_frame(facts.select(filled), key="graph-table", height=height)
         else:
-            draw_graph(graph, key="graph", selected=view.selected, height=height, on_click=follow)
-    with panel.container(key="details", border=True, height=height), refusals():
+            drawn = _uncluttered(graph)
+            draw_graph(drawn, key="graph", selected=view.selected, height=height, on_click=follow)
+    with panel.container(key="details", border=True, height=height), refusal_shown():
         if not embedded and (wanted := st.query_params.get("find", "").strip()):
             search_results(ws, wanted)
         else:
@@ -84,12 +85,23 @@ def explore(ws: Workspace, focus: Node | None, *, height: int, embedded: bool = 
             details(ws, graph, view, embedded=embedded)
 
 
+def _uncluttered(graph: Graph) -> Graph:
+    """Where a column's path joins two items, it stands in for the arrow between them."""
+    joined = {(k.source, k.target) for k in graph.links if k.lit and k.style == "column"}
+    links = (
+        k
+        for k in graph.links
+        if k.style == "column" or k.behind or (k.source, k.target) not in joined
+    )
+    return graph.model_copy(update={"links": tuple(links)})
+
+
 def _graph(ws: Workspace, focus: Node | None, view: View) -> tuple[Graph, str]:
     """As much of what was asked for as existed at the time, and a word on what did not."""
 
     def around(item: Node | None, column: tuple[str, str] | None = None) -> Graph:
         return ws.graph(
-            item and f"id:{item.id}",
+            f"id:{item.id}" if item else None,
             view.upstream,
             view.downstream,
             view.at,

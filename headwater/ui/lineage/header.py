@@ -7,6 +7,7 @@ import streamlit as st
 from headwater import Workspace
 from headwater.results.lineage import ItemLineage
 from headwater.sentences import moment, who
+from headwater.ui.actions import show_news
 from headwater.ui.lineage.actions import item_actions, restore_button
 from headwater.ui.lineage.builds import trouble
 from headwater.ui.lineage.explorer import find_focus
@@ -30,6 +31,7 @@ def item_header(ws: Workspace, kind: str) -> ItemLineage:
             item_actions(ws, kind, item.name)
     made = f"Made by {plain(who(item.created_by))} on {moment(item.created_at)}"
     st.markdown(f"{badges(item)} &nbsp; :gray[{made}]")
+    show_news()
     if item.deleted:
         st.stop()
     if item.description:

@@ -7,36 +7,56 @@ from decimal import Decimal
 
 import polars as pl
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from headwater import Workspace
 from headwater.results.base import ItemRef
 from headwater.results.lineage import Affected, ItemLineage
 from headwater.sentences import count, listing
 from headwater.ui.navigation import ICONS, item_link, page_link
 from headwater.ui.tables import show_frame
 from headwater.ui.text import plain
+from headwater.ui.words import badge
 
-STATUS_BADGES = {
-    "ok": "",
-    "behind": ":orange-badge[:material/schedule: Behind]",
-    "failed": ":red-badge[:material/error: Failed]",
-    "broken": ":red-badge[:material/error: Broken]",
-    "deleted": ":red-badge[:material/delete: Deleted]",
-}
 # Each link is an element of its own, and thousands of those would stall the browser.
 MOST_LINKED = 20
 
 
 def badges(item: ItemLineage) -> str:
-    kind, lane = item.kind.capitalize(), item.lane.capitalize()
-    return f":gray-badge[{kind}] :gray-badge[{lane} lane] {STATUS_BADGES[item.status]}"
+    lane = f":gray-badge[{item.lane.capitalize()}]" if item.kind == "dataset" else ""
+    status = "" if item.status == "ok" else badge(item.status)
+    return f":gray-badge[{item.kind.capitalize()}] {lane} {status}"
 
 
-def linked(item: ItemRef) -> None:
+def linked(item: ItemRef, label: str | None = None, **parameters: object) -> None:
     """A deleted item has no page, so it leads to its graph, where it can be restored."""
     if item.deleted:
-        page_link("lineage", f"{item.name} (Deleted)", ICONS[item.kind], name=f"id:{item.id}")
+        label = f"{label or item.name} (Deleted)"
+        page_link("lineage", label, ICONS[item.kind], name=f"id:{item.id}")
     else:
-        item_link(item.kind, item.name)
+        item_link(item.kind, item.name, label, **parameters)
+
+
+def under_link() -> DeltaGenerator:
+    """A place that lines up with the text of the link above it."""
+    row = st.container(horizontal=True, gap=None, wrap=False)
+    row.space(30)
+    return row.container(gap="xsmall")
+
+
+def as_today(ws: Workspace, items: Sequence[ItemRef], at: int | None) -> Sequence[ItemRef]:
+    """Items of a past snapshot as they stand now, since a name may have passed to another."""
+    if at is None:
+        return items
+    today = {item.id: item for item in ws.catalog().items}
+    return [today.get(item.id) or item.model_copy(update={"deleted": True}) for item in items]
+
+
+def datasets_named(ws: Workspace, names: Sequence[str], at: int | None = None) -> Sequence[ItemRef]:
+    """The datasets that had these names at a snapshot."""
+    nodes = ws.graph(at=at).nodes if at else ()
+    ids = {n.name: n.id for n in nodes if n.kind == "dataset" and n.status != "deleted"}
+    return as_today(ws, [ItemRef(id=ids.get(n, ""), kind="dataset", name=n) for n in names], at)
 
 
 def linked_row(items: Sequence[ItemRef]) -> None:
@@ -45,10 +65,6 @@ def linked_row(items: Sequence[ItemRef]) -> None:
             linked(item)
         if rest := items[MOST_LINKED:]:
             st.caption(f"and {len(rest):,} more", width="content")
-
-
-def linked_datasets(names: Sequence[str]) -> None:
-    linked_row([ItemRef(id="", kind="dataset", name=name) for name in names])
 
 
 def shown_value(value: object) -> str:
@@ -67,7 +83,7 @@ def impact_list(items: Sequence[Affected]) -> None:
     for item in items[:MOST_LINKED]:
         with st.container(gap=None):
             linked(item)
-            st.caption(plain(_reason(item)))
+            under_link().caption(plain(_reason(item)))
     if rest := items[MOST_LINKED:]:
         st.caption(f"And {count(len(rest), 'more item')}:")
         rows = [(item.name, item.kind, _reason(item)) for item in rest]
@@ -75,5 +91,5 @@ def impact_list(items: Sequence[Affected]) -> None:
 
 
 def _reason(item: Affected) -> str:
-    changes = f" That reaches its {listing(item.columns)}." if item.columns else ""
+    changes = f" Would change: {listing(item.columns)}." if item.columns else ""
     return item.reason + changes

@@ -11,11 +11,11 @@ from headwater import Workspace
 from headwater.results.base import ItemRef
 from headwater.results.lineage import DatasetLineage, Neighbour, PointedAt
 from headwater.sentences import count, listing
+from headwater.ui.actions import refusal_shown
 from headwater.ui.graph.words import LINK_STYLES
 from headwater.ui.lineage.actions import restore_button
 from headwater.ui.lineage.builds import build_progress, built
 from headwater.ui.lineage.explorer import item_graph
-from headwater.ui.lineage.feedback import refusals
 from headwater.ui.lineage.items import MOST_LINKED, linked
 from headwater.ui.navigation import item_link
 from headwater.ui.tables import show_frame
@@ -84,7 +84,7 @@ def _unlink(ws: Workspace, dataset: ItemRef, origin: ItemRef) -> None:
 
 def _edit(ws: Workspace, name: str, field: str, edit: Callable[[list[Any]], list[Any]]) -> None:
     """Changes one list in a dataset's definition, and leaves the rest as it is."""
-    with refusals():
+    with refusal_shown():
         definition = ws.definitions.of(name).current
         with build_progress() as progress:
             changed = definition | {field: edit(definition.get(field, []))}
@@ -105,7 +105,7 @@ def _link_dialog(ws: Workspace, name: str) -> None:
         "in impact, and it never triggers a refresh."
     )
     other = _choose_dataset(ws, leave_out=name)
-    side = st.radio("Which way does it go?", _SIDES)
+    side = st.radio("Which way does it go?", _SIDES, key="way")
     if st.button("Link", type="primary", disabled=other is None):
         derived, origin = (name, other) if side == _SIDES[0] else (other, name)
         _edit(

@@ -10,48 +10,48 @@ from headwater.results.data import QueryResult
 from headwater.results.graph import Node
 from headwater.results.lineage import DatasetLineage
 from headwater.sentences import count
+from headwater.ui.actions import refusal_shown, remembered, session_memory
 from headwater.ui.lineage import saving
-from headwater.ui.lineage.editor import select_all
-from headwater.ui.lineage.feedback import refusals
-from headwater.ui.lineage.items import MOST_LINKED
+from headwater.ui.lineage.editor import fault_shown, select_all
+from headwater.ui.lineage.items import MOST_LINKED, datasets_named, linked
 from headwater.ui.lineage.timeline import newest_snapshot
-from headwater.ui.navigation import go, item_link
+from headwater.ui.navigation import go
 from headwater.ui.tables import show_frame
 from headwater.ui.text import plain
 
 _ROWS_SHOWN = 1_000
 _FORMATS = {"CSV": ".csv", "Excel": ".xlsx", "Parquet": ".parquet"}
-_RESULT = "query-result"
 _DRAFT = "new-dataset"
 
 
 def show_result(ws: Workspace, sql: str, at: int | None, *, again: bool) -> None:
     """The query runs once for each text and snapshot, unless asked to run `again`."""
     asked = (sql, at or newest_snapshot(ws))
-    if again or st.session_state.get(_RESULT, (None,))[0] != asked:
-        with st.spinner("Running"):
-            st.session_state[_RESULT] = (asked, ws.query(sql, at, limit=_ROWS_SHOWN + 1))
-    result: QueryResult = st.session_state[_RESULT][1]
+    memory = session_memory()
+    if again:
+        memory.pop("query", None)
+    with st.spinner("Running"):
+        result = remembered(
+            memory, "query", asked, lambda: ws.query(sql, at, limit=_ROWS_SHOWN + 1)
+        )
     whole = result.frame.height <= _ROWS_SHOWN
     size = count(result.frame.height, "row") if whole else f"The first {_ROWS_SHOWN:,} rows"
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(size, anchor=False)
         download = st.popover("Download", icon=":material/download:", on_change="rerun", key="file")
         if download.open:
-            with download, refusals():
+            with download, refusal_shown():
                 _download(ws, sql, result, whole)
         if st.button("Save as a dataset", icon=":material/save:"):
             st.session_state.update({f"{_DRAFT}-lane": "silver", f"{_DRAFT}-key": []})
             _save(ws, sql, result.frame.columns, in_the_past=at is not None)
-    show_frame(result.frame.head(_ROWS_SHOWN), key="result")
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.caption(
-            f"At snapshot {result.snapshot:,}, read" + " no dataset" * (not result.read),
-            width="content",
-        )
-        for read in result.read:
-            label = f"{read.dataset} version {read.data_version}"
-            item_link("dataset", read.dataset, label, version=read.data_version)
+        nothing = "" if result.read else " no dataset"
+        st.caption(f"At snapshot {result.snapshot:,}, this read{nothing}", width="content")
+        datasets = datasets_named(ws, [read.dataset for read in result.read], at)
+        for read, item in zip(result.read, datasets, strict=True):
+            linked(item, f"{read.dataset} version {read.data_version}", version=read.data_version)
+    show_frame(result.frame.head(_ROWS_SHOWN), key="result")
 
 
 def _download(ws: Workspace, sql: str, result: QueryResult, whole: bool) -> None:
@@ -74,7 +74,7 @@ def _save(ws: Workspace, sql: str, columns: list[str], *, in_the_past: bool) -> 
     if not name:
         return
     definition = {"kind": "dataset", "name": name, "sql": sql, "lane": lane, "key": key or None}
-    with refusals(sql):
+    with fault_shown(sql):
         _require_unused(ws, name)
         preview = saving.rehearse(ws, definition)
         saving.suggest_key(preview, _DRAFT)
@@ -115,7 +115,7 @@ def reference(ws: Workspace, at: int | None, editor: str) -> None:
             label = f"{plain(node.name)} &nbsp;:gray[{node.lane}]"
             entry = st.expander(label, key=f"reference-{node.id}", on_change="rerun")
             if entry.open:
-                with entry, refusals():
+                with entry, refusal_shown():
                     _columns(ws, node, at, editor)
 
 

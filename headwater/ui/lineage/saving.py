@@ -10,22 +10,22 @@ import streamlit as st
 from headwater import Workspace
 from headwater.results.lineage import BuildPreview, Defined
 from headwater.sentences import count, listing
+from headwater.ui.actions import remembered, session_memory
+from headwater.ui.diffs import show_diff
 from headwater.ui.lineage.builds import build_progress
-from headwater.ui.lineage.items import impact_list, linked_datasets, shown_value
+from headwater.ui.lineage.items import datasets_named, impact_list, linked_row, shown_value
 from headwater.ui.lineage.timeline import newest_snapshot
 from headwater.ui.tables import show_frame
 from headwater.ui.text import plain
 
-LANES = ("bronze", "silver", "gold")
-
-_REHEARSED = "sql-rehearsed"
+_LANES = ("bronze", "silver", "gold")
 
 
 def lane_and_key(prefix: str, columns: list[str]) -> tuple[str, list[str]]:
     """Two inputs, whose values are in the session under `prefix` and "-lane" or "-key"."""
     lane = st.segmented_control(
         "Lane",
-        LANES,
+        _LANES,
         format_func=str.capitalize,
         required=True,
         key=f"{prefix}-lane",
@@ -46,11 +46,10 @@ def lane_and_key(prefix: str, columns: list[str]) -> tuple[str, list[str]]:
 def rehearse(ws: Workspace, definition: dict[str, Any]) -> BuildPreview:
     """The rehearsal builds the whole chain, so it is kept until the SQL or the data changes."""
     asked = (definition, newest_snapshot(ws))
-    if st.session_state.get(_REHEARSED, (None,))[0] != asked:
-        with st.spinner("Working out what this would change"):
-            st.session_state[_REHEARSED] = (asked, ws.definitions.preview(definition))
-    preview: BuildPreview = st.session_state[_REHEARSED][1]
-    return preview
+    with st.spinner("Working out what this would change"):
+        return remembered(
+            session_memory(), "sql", asked, lambda: ws.definitions.preview(definition)
+        )
 
 
 def not_reproducible(reasons: list[str]) -> None:
@@ -69,7 +68,7 @@ def suggest_key(preview: BuildPreview, prefix: str) -> None:
         )
 
 
-def consequences(preview: BuildPreview) -> None:
+def consequences(ws: Workspace, preview: BuildPreview) -> None:
     """All that saving would do to this dataset and to those after it, the worst first."""
     for column in preview.broken_columns:
         with st.container(border=True):
@@ -90,7 +89,7 @@ def consequences(preview: BuildPreview) -> None:
             st.markdown(f"Structure: {plain(listing(preview.structure_sentences, 12))}.")
     with rebuilt:
         st.markdown("**Will be rebuilt**")
-        linked_datasets(preview.will_rebuild)
+        linked_row(datasets_named(ws, preview.will_rebuild))
         if not preview.will_rebuild:
             st.caption("Nothing else.")
     with metrics:
@@ -107,7 +106,8 @@ def preview_rows(preview: BuildPreview) -> None:
     with rows:
         first_rows(preview.frame, preview.row_count)
     with changes:
-        show_frame(preview.changes.frame, key="sql-changes")
+        st.caption(plain(preview.changes.summary))
+        show_diff(preview.changes, key="sql-changes")
 
 
 def first_rows(frame: pl.DataFrame, total: int) -> None:

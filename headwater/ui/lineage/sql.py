@@ -10,11 +10,10 @@ from headwater import Workspace
 from headwater.results.lineage import DatasetLineage, DefinitionVersion
 from headwater.sentences import moment, who
 from headwater.ui.lineage import saving
-from headwater.ui.lineage.address import number_in_url, synced
+from headwater.ui.lineage.address import synced
 from headwater.ui.lineage.builds import built
-from headwater.ui.lineage.editor import select_all, sql_editor
-from headwater.ui.lineage.feedback import refusals
-from headwater.ui.navigation import page_link
+from headwater.ui.lineage.editor import fault_shown, select_all, sql_editor
+from headwater.ui.navigation import number_in_url, page_link
 
 _FIELDS = ("sql", "lane", "key")
 
@@ -58,13 +57,13 @@ def _edit(ws: Workspace, dataset: DatasetLineage, current: dict[str, Any]) -> No
         rows = ws.datasets.rows(dataset.name)
         saving.first_rows(rows.frame, rows.total)
         return
-    with refusals(sql):
+    with fault_shown(sql):
         preview = saving.rehearse(ws, current | edited)
         with right:
             saving.suggest_key(preview, prefix)
         if edited:
             st.subheader("If you save this", anchor=False)
-            saving.consequences(preview)
+            saving.consequences(ws, preview)
             if result := saving.save_button(ws, current | edited, "Save and rebuild"):
                 del st.session_state[prefix]
                 built(result)

@@ -7,7 +7,8 @@ import streamlit as st
 from headwater import Workspace
 from headwater.results.graph import Graph
 from headwater.sentences import count, listing, moment
-from headwater.ui.lineage.address import change, number_in_url, synced
+from headwater.ui.lineage.address import change, synced
+from headwater.ui.navigation import number_in_url
 from headwater.ui.text import plain
 
 _EVENTS_LISTED = 8
@@ -26,6 +27,7 @@ def newest_snapshot(ws: Workspace) -> int:
 def time_control(ws: Workspace, at: int | None) -> None:
     newest = newest_snapshot(ws)
     if newest < 2:
+        st.caption("There is no earlier snapshot to go back to yet.")
         return
     shown = at or newest
 
@@ -43,7 +45,7 @@ def time_control(ws: Workspace, at: int | None) -> None:
         )
 
     event = ws.activity.recent(1, until=shown).events[0]
-    with st.container(border=True, gap=None):
+    with st.container(gap=None):
         when = f"**{'Back in time' if at else 'Now'}** · snapshot {shown:,} of {newest:,}"
         midway = "" if event.settled else " What is built on it had yet to be rebuilt."
         st.markdown(f"{when} · :gray[{moment(event.at)}] &nbsp; {plain(event.sentence)}{midway}")
@@ -56,7 +58,7 @@ def time_control(ws: Workspace, at: int | None) -> None:
 
 
 def changes_since(ws: Workspace, graph: Graph) -> None:
-    st.subheader("What changed since", anchor=False)
+    st.container(horizontal=True).subheader("What changed since", anchor=False)
     groups = {
         "Added": graph.added_since,
         "Changed": [node.name for node in graph.nodes if node.since == "changed"],
