@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import polars as pl
 
@@ -49,7 +50,7 @@ def arrive(
     table = read_table(file, options, old if old.columns else None, key_names)
     columns = _identify(stored, table, options.renamed)
     series = [read.values.alias(c.id) for read, c in zip(table.columns, columns, strict=True)]
-    rows = pl.DataFrame([*series, table.lines.alias(LINE)])
+    rows = pl.DataFrame([*series, _in_chunks_of(series[0], table.lines).alias(LINE)])
     in_file = Structure(columns=tuple(columns))
     absent = tuple(column for column in old.columns if column.id not in rows)
     by_name = in_file.by_name
@@ -72,9 +73,9 @@ def arrive(
         columns=_in_order(stored, columns, () if replacing else absent),
         key=old.key if set(old.key) == set(key_ids) else key_ids,
     )
-    rows = rows.with_columns(
-        *_unescaped(stored, rows, columns), pl.lit(stored.version + 1, pl.Int64).alias(LOADED_IN)
-    )
+    escapable = stored.structure.dtypes if table.may_have_escapes else {}
+    settled = (_settled(stored, rows[c.id], c, escapable.get(c.id) == pl.String) for c in columns)
+    rows = rows.with_columns(*settled, pl.lit(stored.version + 1, pl.Int64).alias(LOADED_IN))
     return Arrival(table, structure, rows, absent)
 
 
@@ -132,14 +133,16 @@ def _in_order(
     return tuple(by_id[id_] for id_ in dict.fromkeys([*old_ids, *by_id]))
 
 
-def _unescaped(stored: Stored, rows: pl.DataFrame, columns: list[Column]) -> list[pl.Series]:
-    """Each column in its final type, with the escapes of an export that came back taken off."""
-    known = stored.structure.by_id
+def _settled(stored: Stored, values: pl.Series, column: Column, escapable: bool) -> pl.Series:
+    """A column in its final type, with the escapes of an export that came back taken off."""
+    id_ = column.id
+    if escapable and values.dtype == pl.String:
+        return undo_escapes(values, lambda: stored.rows([id_])[id_])
+    return values if values.dtype == column.type.dtype else values.cast(column.type.dtype)
 
-    def settle(column: Column) -> pl.Series:
-        id_, values = column.id, rows[column.id]
-        if stored.row_count and id_ in known and known[id_].type.dtype == values.dtype == pl.String:
-            return undo_escapes(values, lambda: stored.rows([id_])[id_]).alias(id_)
-        return values.cast(column.type.dtype)
 
-    return [settle(column) for column in columns]
+def _in_chunks_of(model: pl.Series, values: pl.Series) -> pl.Series:
+    """Polars copies every column of a frame unless all of them are cut at the same rows."""
+    lengths = model.chunk_lengths()
+    starts = accumulate(lengths, initial=0)
+    return pl.concat(map(values.slice, starts, lengths), rechunk=False) if lengths[1:] else values

@@ -12,6 +12,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from store.threads import each
+
 # One column for each row, sorted by KEY. Its five rows are these:
 Prints = NDArray[np.uint64]
 KEY, KEY_2, VALUES, VALUES_2, ROW = range(5)
@@ -19,6 +21,7 @@ KEY, KEY_2, VALUES, VALUES_2, ROW = range(5)
 Positions = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
+_BLOCK = 65_536
 _SEEDS = (0x5EED_0001, 0x0DD5_EED2)
 _SPREAD = np.uint64(0x9E37_79B9_7F4A_7C15)
 
@@ -48,12 +51,11 @@ class Match:
 def fingerprint(frame: pl.DataFrame, key: Sequence[str]) -> Prints:
     """With no key, a row is identified by all of its values."""
     values = _hashes(frame)
-    keys = _hashes(frame.select(key)) if key else values
-    order = np.argsort(keys[0])
+    hashes = [*(_hashes(frame.select(key)) if key else values), *values]
     prints = np.empty((5, frame.height), np.uint64)
-    for row, hashes in enumerate((*keys, *values)):
-        np.take(hashes, order, out=prints[row], mode="clip")
+    order = np.argsort(hashes[KEY])
     prints[ROW] = order
+    each(lambda n: hashes[n].take(order, out=prints[n], mode="clip"), range(4), frame.height)
     return prints
 
 
@@ -68,20 +70,33 @@ def match(new: Prints, old: Iterable[tuple[Prints, int]], live: Mask, *, keyed: 
     if not keyed:
         new, old = _number_repeats(new), [(_number_repeats(_live_prints(old, live)), 0)]
     found = Match(np.full(new.shape[1], -1, np.int64), np.zeros(new.shape[1], np.bool_))
-    for prints, offset in old:
-        if prints.shape[1] < new.shape[1] // 2:
-            theirs, ours = _pairs(prints, new)
-        else:
-            ours, theirs = _pairs(new, prints)
-        positions = prints[ROW][theirs].view(np.int64) + offset
-        alive = live[positions]
-        ours, theirs, positions = ours[alive], theirs[alive], positions[alive]
-        rows = new[ROW][ours].view(np.int64)
-        found.old[rows] = positions
-        found.same[rows] = (new[VALUES][ours] == prints[VALUES][theirs]) & (
-            new[VALUES_2][ours] == prints[VALUES_2][theirs]
-        )
+    runs = list(old)
+
+    def match_block(start: int) -> None:
+        block = new[:, start : start + _BLOCK]
+        for prints, offset in runs:
+            low = np.searchsorted(prints[KEY], block[KEY][0])
+            high = np.searchsorted(prints[KEY], block[KEY][-1], side="right")
+            _note_matches(found, block, prints[:, low:high], offset, live)
+
+    # In blocks that stay in the processor's cache. Each fills in rows of its own.
+    each(match_block, range(0, new.shape[1], _BLOCK), new.shape[1])
     return found
+
+
+def _note_matches(found: Match, new: Prints, old: Prints, offset: int, live: Mask) -> None:
+    if old.shape[1] < new.shape[1] // 2:
+        theirs, ours = _pairs(old, new)
+    else:
+        ours, theirs = _pairs(new, old)
+    positions = old[ROW][theirs].view(np.int64) + offset
+    alive = live[positions]
+    ours, theirs = ours[alive], theirs[alive]
+    rows = new[ROW][ours].view(np.int64)
+    found.old[rows] = positions[alive]
+    found.same[rows] = (new[VALUES][ours] == old[VALUES][theirs]) & (
+        new[VALUES_2][ours] == old[VALUES_2][theirs]
+    )
 
 
 def _hashes(frame: pl.DataFrame) -> list[NDArray[np.uint64]]:

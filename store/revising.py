@@ -17,7 +17,7 @@ from store.reading import as_text, read_values
 from store.records import StructureChange
 from store.sql import storable
 from store.stored import LINE, Stored
-from store.structure import Column, ColumnType, DateOrder, Frozen, Structure, TypeName
+from store.structure import Column, ColumnType, DateOrder, Frozen, Structure, TypeName, tidy
 
 
 class ColumnEdit(Frozen):
@@ -100,10 +100,9 @@ def _typed_in(column: Column, text: str | None) -> tuple[pl.Series, ColumnType]:
     """What someone typed into a cell, in the column's type or a widening of it."""
     if text is None or not text.strip():
         return nulls(column, 1), column.type
-    cell = pl.Series(column.id, [text])
+    cell = pl.Series(column.id, [text if column.exact else tidy(text)])
     if column.type.name == "text":
-        tidied = cell if column.exact else cell.str.strip_chars().str.normalize("NFC")
-        return tidied, ColumnType()
+        return cell, ColumnType()
     if not (fitted := read_plain(cell, column)).null_count():
         return fitted.alias(column.id), column.type
     wanted = "decimal" if column.type.name == "integer" else column.type.name

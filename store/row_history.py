@@ -5,13 +5,15 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from datetime import datetime
+from decimal import Context, Decimal
 from functools import partial
 from itertools import groupby
 from typing import Any, Literal
 
 import polars as pl
 
-from store.conforming import comparable, convert, read_plain
+from store.conforming import comparable, convert, nulls, read_plain
 from store.errors import HeadwaterError, NotFoundError
 from store.files import sha256
 from store.keys import find_column
@@ -19,7 +21,7 @@ from store.parts import LOADED_IN, POSITION, REMOVAL
 from store.reading import as_text, read_leniently
 from store.records import DataVersion
 from store.stored import LINE, Stored
-from store.structure import Column, Structure
+from store.structure import Column, Structure, tidy
 
 RowChange = Literal["added", "changed", "unchanged", "removed", "absent"]
 
@@ -71,7 +73,8 @@ def spell_key(structure: Structure, key: pl.DataFrame) -> str:
 
 def record_id(dataset: str, key: pl.DataFrame) -> str:
     """A row's lasting name, from its dataset and its key, the same whatever type holds the key."""
-    parts = [as_text(key[id_])[0] for id_ in sorted(key.columns)]
+    values = (value for _, value in sorted(key.row(0, named=True).items()))
+    parts = [_lasting_text(value) for value in values]
     return f"{dataset}-{sha256(json.dumps(parts).encode())[:32]}"
 
 
@@ -93,12 +96,22 @@ def row_events(stored: Stored, key: pl.DataFrame, limit: int) -> list[RowEvent]:
     ]
 
 
+def _lasting_text(value: object) -> str | None:
+    """One spelling for a value, before and after its column is widened."""
+    if isinstance(value, Decimal):
+        return f"{value.normalize(Context(prec=38)):f}"
+    if isinstance(value, datetime):
+        return value.replace(tzinfo=None).isoformat().removesuffix("T00:00:00")
+    return None if value is None else str(value)
+
+
 def _key_part(column: Column, value: object) -> pl.Series:
-    text = as_text(pl.Series(column.id, [value])) if value not in (None, "") else None
-    if text is None:
-        return pl.Series(column.id, [None], column.type.dtype)
+    if value is None or value == "":
+        return nulls(column, 1)
+    spelled = value if isinstance(value, str) else as_text(pl.Series([value]))[0]
+    text = pl.Series(column.id, [spelled if column.exact else tidy(spelled)])
     if column.type.name == "text":
-        return (text if column.exact else text.str.strip_chars().str.normalize()).alias(column.id)
+        return text
     typed = read_plain(text, column).fill_null(read_leniently(text, column.type, column.spelling))
     if typed.null_count():
         raise NotFoundError(f"No row has {column.name} = {value}: it holds {column.type.name}s.")
@@ -171,10 +184,18 @@ def _event(previous: RowAt | None, at: RowAt) -> RowEvent:
     row = at.row.row(0, named=True)
     changes = {}
     if previous and before is not None and before is not at.row:
-        left, right = comparable(before, previous.structure, at.row, at.structure)
-        was = before.row(0, named=True)
-        differing = (id_ for id_ in at.structure.ids if not left[id_].equals(right[id_]))
+        left = was = before.row(0, named=True)
+        right = row
+        if previous.structure is not at.structure:
+            sides = comparable(before, previous.structure, at.row, at.structure)
+            left, right = (side.row(0, named=True) for side in sides)
+        differing = (id_ for id_ in at.structure.ids if not _equal(left[id_], right[id_]))
         changes = {id_: (was.get(id_), row[id_]) for id_ in differing}
     change = "added" if before is None else "changed" if changes else "unchanged"
     values = {id_: row[id_] for id_ in at.structure.ids}
     return RowEvent(at.version, at.structure, change, values, changes, row[LINE], row[LOADED_IN])
+
+
+def _equal(one: object, other: object) -> bool:
+    """As Polars has it, where a float that is not a number equals itself."""
+    return one == other or (one != one and other != other)

@@ -28,9 +28,14 @@ class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
+def tidy(text: str) -> str:
+    """Text as it is stored, unless its column is exact."""
+    return unicodedata.normalize("NFC", text).strip()
+
+
 def fold(name: str) -> str:
     """The form in which names are compared: case and surrounding spaces do not count."""
-    return unicodedata.normalize("NFC", name).strip().casefold()
+    return tidy(name).casefold()
 
 
 class ColumnType(Frozen):

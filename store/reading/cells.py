@@ -4,17 +4,11 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TypeVar
 
 import polars as pl
 
 from store.structure import ColumnType, Spelling
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 # With the zero-width space, the byte-order mark, and the NUL that pads fixed-width exports.
 SPACES = " \t\n\r\v\f\0\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
@@ -31,7 +25,6 @@ FORMULA = r"^'*(?:\s*[=+\-@＝＋－＠]|[\t\r\n])"
 NO_SPELLING = Spelling()
 
 _SAMPLE = 24
-_ROWS_WORTH_THREADS = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,14 +87,6 @@ def is_null_word(text: pl.Series) -> pl.Series:
 def all_match(text: pl.Series, first: list[str], pattern: str) -> bool:
     """Whether every value matches. The sample `first` saves the pass where it cannot."""
     return all(map(re.compile(pattern).match, first)) and text.str.contains(pattern).all()
-
-
-def each(work: Callable[[T], R], columns: Iterable[T], rows: int) -> list[R]:
-    """Does `work` on every column, side by side where they are long enough to repay it."""
-    if rows < _ROWS_WORTH_THREADS:
-        return [work(column) for column in columns]
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        return list(pool.map(work, columns))
 
 
 def as_text(values: pl.Series) -> pl.Series:

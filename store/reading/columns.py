@@ -13,7 +13,6 @@ from store.reading.cells import (
     NO_SPELLING,
     Reading,
     as_text,
-    each,
     is_null_word,
     sample,
     without,
@@ -23,6 +22,7 @@ from store.reading.model import FileColumn
 from store.reading.numbers import INTEGER, LOOKS_NUMERIC, read_numbers
 from store.reading.problems import counted, examples, problems, quoted
 from store.structure import Column, ColumnType, Spelling, TypeName
+from store.threads import each
 
 _TEXT = ColumnType()
 _IP_ADDRESS = re.compile(r"[0-9]{1,3}(?:\.[12][0-9]{2}){3}")

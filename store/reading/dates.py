@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import re
 
 import polars as pl
@@ -54,7 +55,6 @@ _LOCAL = ColumnType(name="timestamp")
 _INSTANT = ColumnType(name="timestamp", utc=True)
 # What machines write needs no taking apart.
 _ISO_FORMS = (
-    (f"{_ISO_DATE}$", "%Y-%m-%d", _DATE),
     (f"{_ISO_DATE} {_ISO_CLOCK}$", "%Y-%m-%d %H:%M:%S%.f", _LOCAL),
     (f"{_ISO_DATE}T{_ISO_CLOCK}$", "%Y-%m-%dT%H:%M:%S%.f", _LOCAL),
     (
@@ -63,6 +63,7 @@ _ISO_FORMS = (
         _INSTANT,
     ),
 )
+_YEAR_1000 = datetime.date(1000, 1, 1)
 _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
 
 
@@ -75,12 +76,15 @@ def read_dates(
     contradict it, and those then do not fit.
     """
     first = sample(text)
+    if all(re.match(f"{_ISO_DATE}$", value) for value in first):
+        values = text.str.to_date("%Y-%m-%d", strict=False)
+        # Ten characters that parse with a full year need no matching, which is far slower.
+        doubtful = values.is_null() | (text.str.len_bytes() != 10) | (values < _YEAR_1000)
+        if all_match(text.filter(doubtful), [], f"{_ISO_DATE}$"):
+            return Reading(*_fit(values, _DATE, target))
     for pattern, form, type_ in _ISO_FORMS:
         if all_match(text, first, pattern):
-            if type_ is _DATE:
-                values = text.str.to_date(form, strict=False)
-            else:
-                values = text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+            values = text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
             return Reading(*_fit(values, type_, target))
 
     distinct = text.drop_nulls().unique()

@@ -69,17 +69,21 @@ def read_delimited(
         separator=None if separator == NO_SEPARATOR else separator,
         header_line=header.line,
     )
-    grid = _split(body, dialect, header, layout)
+    survey = scanning.survey(body, separator, quote)
+    line_count = survey.line_feeds + (not body.endswith(b"\n"))
+    grid = _split(body, line_count, dialect, header, layout)
     above = top.split("\n")[: header.line - 1]
     grid.titles = [
         Record(line, [cell.strip(SPACES) for cell in text.split(separator)])
         for line, text in enumerate(above, 1)
         if text.strip(SPACES + separator)
     ]
-    spans_lines = quoted and len(grid.lines) + 1 < _line_count(body)
-    grid.may_need_trimming = spans_lines or scanning.may_have_padding(body, separator, quote)
+    spans_lines = quoted and len(grid.lines) + 1 < line_count
+    grid.may_need_trimming = spans_lines or survey.padded
+    grid.may_have_long_cells = spans_lines or survey.long_lines
+    grid.may_have_escapes = b"'" in body
     # UTF-8 for U+0300, the first character that can need composing, begins with CC.
-    grid.may_need_normalising = (quoted and b"\r" in body) or scanning.highest_byte(body) >= 0xCC
+    grid.may_need_normalising = (quoted and b"\r" in body) or survey.highest_byte >= 0xCC
     grid.partial = partial
     if not options.encoding and not encoding.startswith("utf"):
         grid.notes.append(
@@ -94,10 +98,6 @@ def _first_foreign_word(data: bytes) -> str:
     around = data[max(at - 20, 0) : at + 60].decode(errors="ignore")
     word = re.search(r"\w*[^\x00-\x7f]\w*", around)
     return word[0] if word else around
-
-
-def _line_count(data: bytes) -> int:
-    return scanning.count(data, "\n") + (not data.endswith(b"\n"))
 
 
 def _offset_of_line(data: bytes, line: int, start: int = 0) -> int:
@@ -123,13 +123,12 @@ def _parse(body: bytes, dialect: Dialect, width: int, ragged: bool) -> pl.DataFr
     )
 
 
-def _split(body: bytes, dialect: Dialect, header: Record, layout: Layout) -> Grid:
+def _split(body: bytes, line_count: int, dialect: Dialect, header: Record, layout: Layout) -> Grid:
     """`body` begins with the header, which fixes the number of columns."""
     width = min(len(header.cells), MAX_COLUMNS)
     header = Record(header.line, header.cells[:width])
     separator, quote = dialect.separator, dialect.quote
     ended = body.endswith((b"\n", b"\r"))
-    line_count = _line_count(body)
     check_shape(line_count, width)
 
     cells, rows = None, None

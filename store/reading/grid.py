@@ -44,6 +44,8 @@ class Grid:
     # False where a look at the whole file has shown the work to be needless.
     may_need_trimming: bool = True
     may_need_normalising: bool = True
+    may_have_long_cells: bool = True
+    may_have_escapes: bool = True
     # Positions of the columns in which a sheet holds numbers as numbers.
     native: frozenset[int] = frozenset()
     # Only the top of the file was read.

@@ -72,3 +72,5 @@ class FileTable:
     lines: pl.Series
     layout: Layout
     notes: tuple[str, ...]
+    # False where no cell can begin with the apostrophe that an export puts before a formula.
+    may_have_escapes: bool = True

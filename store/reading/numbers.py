@@ -57,8 +57,11 @@ def read_numbers(
     contradict it, and those then do not fit.
     """
     first = sample(text)
-    if (target is None or target.name == "integer") and all_match(text, first, INTEGER):
-        return Reading(text.cast(pl.Int64, strict=False), _INTEGER_TYPE)
+    if (target is None or target.name == "integer") and all(map(re.compile(INTEGER).match, first)):
+        values = text.cast(pl.Int64, strict=False)
+        # Whatever casts and begins with 1 to 9 is plain, and comparing is far faster than matching.
+        if all_match(text.filter((text < "1") | values.is_null()), [], INTEGER):
+            return Reading(values, _INTEGER_TYPE)
 
     for shown, pattern in _PLAIN.items():
         telling = any(shown in value and not re.match(EITHER_WAY, value) for value in first)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from store.errors import FileError
 from store.reading.problems import problems
+from store.threads import each
 
 # Small enough for the processor's cache.
 _BLOCK = 1 << 18
@@ -23,6 +25,15 @@ class Rows(NamedTuple):
     lines: NDArray[np.int64]
     widths: NDArray[np.int64]
     ends: NDArray[np.int64]
+
+
+class Survey(NamedTuple):
+    line_feeds: int
+    highest_byte: int
+    # Some cell could begin or end with a space, or be a quoted nothing.
+    padded: bool
+    # Some line could be longer than two blocks.
+    long_lines: bool
 
 
 def _blocks(
@@ -59,29 +70,47 @@ def with_line_feeds(data: bytes) -> bytes:
     return mended.tobytes()
 
 
-def may_have_padding(data: bytes, separator: str, quote: str) -> bool:
-    """Whether some cell could begin or end with a space, or be a quoted nothing."""
+def survey(data: bytes, separator: str, quote: str) -> Survey:
+    """Asks everything of a block while it is in the cache, in both halves of the file at once."""
+    half = (len(data) // _BLOCK + 1) // 2 * _BLOCK
+    look = partial(_survey, data, ord(separator), ord(quote) if quote.encode() in data else None)
+    one, two = each(look, [range(0, half, _BLOCK), range(half, len(data), _BLOCK)], len(data) // 50)
+    highest = max(one.highest_byte, two.highest_byte)
     # In UTF-8, every space beyond ASCII begins with C2, or with E1 or more.
-    blanks = (b"\t", b"\0", b"\v", b"\f", b"\xc2")
-    if highest_byte(data) >= 0xE1 or any(b in data for b in blanks if b != separator.encode()):
-        return True
-    if data.startswith(b" ") or data.endswith(b" "):
-        return True
-    quoted = quote.encode() in data
-    for _, block in _blocks(data, overlap=1):
-        inner, edge = block == _SPACE, (block == ord(separator)) | (block < _SPACE)
-        if quoted:
-            quotes = block == ord(quote)
-            edge |= quotes
-            if (quotes[1:] & quotes[:-1]).any():
-                return True
-        if (inner[1:] & edge[:-1]).any() or (inner[:-1] & edge[1:]).any():
+    other_spaces = highest >= 0xE1 or (highest >= 0xC2 and b"\xc2" in data)
+    return Survey(
+        one.line_feeds + two.line_feeds,
+        highest,
+        one.padded or two.padded or other_spaces or b" " in (data[:1], data[-1:]),
+        one.long_lines or two.long_lines,
+    )
+
+
+def _survey(data: bytes, separator: int, quote: int | None, offsets: range) -> Survey:
+    whole = np.frombuffer(data, np.uint8)
+    line_feeds, highest, padded, long_lines = 0, 0, False, False
+    blanks = [blank for blank in b"\t\0\v\f" if blank != separator]
+    for offset in offsets:
+        block = whole[offset : offset + _BLOCK + 1]
+        here = int(np.count_nonzero(block[:_BLOCK] == _LF))
+        line_feeds, highest = line_feeds + here, max(highest, int(block.max()))
+        long_lines |= not here and len(block) > _BLOCK
+        if not padded:
+            edge = block < _SPACE
+            others = np.count_nonzero(edge[:_BLOCK]) > here
+            padded = others and any(data.find(b, offset, offset + _BLOCK) >= 0 for b in blanks)
+            padded |= _space_at_an_edge(block, edge | (block == separator), quote)
+    return Survey(line_feeds, highest, bool(padded), long_lines)
+
+
+def _space_at_an_edge(block: NDArray[np.uint8], edge: NDArray[np.bool_], quote: int | None) -> bool:
+    if quote is not None:
+        quotes = block == quote
+        edge |= quotes
+        if (quotes[1:] & quotes[:-1]).any():
             return True
-    return False
-
-
-def highest_byte(data: bytes) -> int:
-    return int(np.frombuffer(data, np.uint8).max())
+    inner = block == _SPACE
+    return bool((inner[1:] & edge[:-1]).any() or (inner[:-1] & edge[1:]).any())
 
 
 def first_beyond_ascii(data: bytes) -> int:

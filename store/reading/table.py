@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from store.errors import FileError
-from store.reading.cells import as_text, clean_name, each, normalise, trim, without
+from store.reading.cells import as_text, clean_name, normalise, trim, without
 from store.reading.columns import Request, type_columns
 from store.reading.delimited import lines_of, read_delimited
 from store.reading.files import format_of, unpack
@@ -21,6 +21,7 @@ from store.reading.model import FileColumn, FileTable, Incoming, Layout, ReadOpt
 from store.reading.problems import MAX_CELL_LENGTH, counted, on_lines, problems
 from store.reading.rows import keep_data
 from store.structure import Column, ColumnType, Spelling, Structure, fold
+from store.threads import each
 
 # A preview reads this much, and this much more for each row.
 _PREVIEW_BYTES, _PREVIEW_ROW_BYTES = 1 << 20, 512
@@ -98,16 +99,14 @@ def read_table(
         grid = read_sheet(content, options, wishes.known, floats)
     else:
         grid = read_delimited(content, options, wishes.known, enough)
-    table = _from_grid(
-        grid, wishes, check_lengths=kind == "excel" or len(content) > MAX_CELL_LENGTH
-    )
+    table = _from_grid(grid, wishes)
     return table if head is None else _first_rows(table, head)
 
 
-def _from_grid(grid: Grid, wishes: _Wishes, check_lengths: bool) -> FileTable:
+def _from_grid(grid: Grid, wishes: _Wishes) -> FileTable:
     names = name_columns(grid.header.cells, wishes.known)
     written = wishes.requests(names, grid.cells, grid.lines)
-    if check_lengths:
+    if grid.may_have_long_cells:
         _check_lengths(written)
     tidied = each(
         lambda request: _tidy(request.text, grid.may_need_trimming, grid.may_need_normalising),
@@ -149,7 +148,11 @@ def _from_grid(grid: Grid, wishes: _Wishes, check_lengths: bool) -> FileTable:
     )
     columns, typing_notes = type_columns(requests)
     return FileTable(
-        tuple(columns), grid.lines, grid.layout, (*notes, *_trimmed(trimmed), *typing_notes)
+        tuple(columns),
+        grid.lines,
+        grid.layout,
+        (*notes, *_trimmed(trimmed), *typing_notes),
+        grid.may_have_escapes,
     )
 
 

@@ -1,0 +1,25 @@
+"""Timing, and printing the figures as a Markdown table."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from statistics import median
+
+
+def timed(call: Callable[..., object], *arguments: object, **options: object) -> float:
+    # Whatever the last call left running in the background is not this one's cost.
+    time.sleep(0.05)
+    start = time.perf_counter()
+    call(*arguments, **options)
+    return time.perf_counter() - start
+
+
+def typical(call: Callable[[], object], repeats: int = 7) -> float:
+    return median(timed(call) for _ in range(repeats))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    for row in (header, ["---"] * len(header), *rows):
+        cells = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row)
+        print(f"| {' | '.join(cells)} |", flush=True)
