@@ -52,8 +52,10 @@ def correlate(
             return False
         return True
 
-    # Without one of these, the name would quietly mean a column of a query further out.
-    kept = [reference for reference in needed if reference[0] in scope.exposed]
+    # These would not be missed: a whole row would quietly lose a field, and a name would mean a
+    # column of a query further out.
+    bare = {parts[0] for parts in trees.references(query) if len(parts) == 1}
+    kept = [each for each in needed if each[0] in scope.exposed or (each[1:] and each[0] in bare)]
     if not binds(kept):
         optional, kept = [each for each in needed if each not in kept], list(needed)
         if not binds(kept):

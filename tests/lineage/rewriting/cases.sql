@@ -135,6 +135,14 @@ SELECT DISTINCT k FROM a ORDER BY k LIMIT 2
 SELECT g FROM a ORDER BY v DESC LIMIT 3
 --> g = 'x' | 4 5 |
 
+-- order-by-an-alias-named-like-a-column
+SELECT -v AS v FROM a ORDER BY v LIMIT 1
+--> true | 5 |
+
+-- distinct-on-an-expression-over-such-a-name
+SELECT DISTINCT ON (k + 0) id, id % 2 AS k FROM a ORDER BY id
+--> id = 0 | 0 1 5 |
+
 -- limit-nulls-first
 SELECT g FROM a ORDER BY k NULLS FIRST, id LIMIT 1
 --> true | 4 |
@@ -252,6 +260,10 @@ SELECT id, (SELECT sum(w) FROM b WHERE b.k = a.k) AS s FROM a
 -- correlated-two-deep
 SELECT id FROM a WHERE EXISTS (FROM b WHERE b.k = a.k AND EXISTS (FROM a z WHERE z.v = b.w + 5 AND z.g <> a.g))
 --> id = 2 | 1 2 | 1
+
+-- correlated-with-a-whole-row
+SELECT id FROM a t WHERE EXISTS (FROM b WHERE b.k = t.k AND to_json(t) LIKE '%' || (w + 5) || '%')
+--> id = 2 | 2 | 2
 
 -- correlated-over-a-cte
 WITH t AS (SELECT k, sum(w) AS s FROM b GROUP BY k) SELECT id, (SELECT s FROM t WHERE t.k = a.k) AS s FROM a

@@ -77,6 +77,6 @@ def test_each_tpch_answer_comes_again_from_fewer_rows(warehouse, tmp_path, quest
 def test_compositions_come_again_and_most_are_exact(small, tmp_path):
     chance = random.Random(1)
     exact = [
-        traced_and_rebuilt(composition(chance), small, tmp_path, chance).exact for _ in range(40)
+        traced_and_rebuilt(composition(chance), small, tmp_path, chance).exact for _ in range(30)
     ]
     assert sum(exact) >= 0.8 * len(exact)

@@ -34,4 +34,7 @@ class Built:
 
     def comes_again(self, rows, behind):
         traced = {name: only(table, behind.positions[name]) for name, table in self.tables.items()}
-        return {self.frame.row(row) for row in rows} <= set(build(self.sql, traced).rows())
+        again = build(self.sql, traced)
+        # A PIVOT without a list has columns only for the values that it meets.
+        before = self.frame.select(pl.selectors.by_name(again.columns))
+        return {before.row(row) for row in rows} <= set(again.rows())
