@@ -30,7 +30,8 @@ def fill(ws: Workspace, datasets: int) -> None:
     for n in range(loaded, datasets):
         left = rng.choice([0, *range(loaded, n)])
         outputs = (f"a.{c} + b.{c} AS {c}" if rng.random() < 0.3 else f"a.{c}" for c in COLUMNS)
-        sql = f"SELECT id, {', '.join(outputs)} FROM d{left} a JOIN d{rng.randrange(loaded)} b USING (id)"
+        joined = f"d{left} a JOIN d{rng.randrange(loaded)} b USING (id)"
+        sql = f"SELECT id, {', '.join(outputs)} FROM {joined}"
         lane = "silver" if n < datasets * 0.7 else "gold"
         ws.define({"kind": "dataset", "name": f"d{n}", "sql": sql, "key": ["id"], "lane": lane})
 

@@ -8,6 +8,10 @@ from headwater import Incoming, Workspace
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--installed", help="the headwater command that browser/installed.py runs")
+
+
 @pytest.fixture(scope="session")
 def unavailable():
     """Skips a test that lacks something. CI has everything, so there it fails instead."""

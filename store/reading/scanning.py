@@ -97,10 +97,10 @@ def _survey(data: bytes, separator: int, quote: int | None, offsets: range) -> S
         long_lines |= not here and len(block) > _BLOCK
         if not padded:
             edge = block < _SPACE
-            others = np.count_nonzero(edge[:_BLOCK]) > here
+            others = int(np.count_nonzero(edge[:_BLOCK])) > here
             padded = others and any(data.find(b, offset, offset + _BLOCK) >= 0 for b in blanks)
             padded |= _space_at_an_edge(block, edge | (block == separator), quote)
-    return Survey(line_feeds, highest, bool(padded), long_lines)
+    return Survey(line_feeds, highest, padded, long_lines)
 
 
 def _space_at_an_edge(block: NDArray[np.uint8], edge: NDArray[np.bool_], quote: int | None) -> bool:

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[2]
+PYTHON = [sys.executable, "-P"]
 SERVE = (
     "import pathlib, sys; from headwater.server import serve; "
     "serve(pathlib.Path(sys.argv[1]), port=int(sys.argv[2]))"
@@ -18,13 +19,14 @@ SERVE = (
 
 def running_app(workspace, cwd=None):
     port = free_port()
-    return _running(["-c", SERVE, str(workspace), str(port)], port, cwd)
+    return running([*PYTHON, "-c", SERVE, str(workspace), str(port)], port, cwd)
 
 
 def running_script(script):
     """`streamlit run` from the project's folder, and so with its settings."""
     port = free_port()
-    return _running(["-m", "streamlit", "run", str(script), f"--server.port={port}"], port, PROJECT)
+    command = [*PYTHON, "-m", "streamlit", "run", str(script), f"--server.port={port}"]
+    return running(command, port, PROJECT)
 
 
 def free_port():
@@ -42,10 +44,10 @@ def get(url, path="/", headers=None):
 
 
 @contextlib.contextmanager
-def _running(arguments, port, cwd):
+def running(command, port, cwd):
     url = f"http://127.0.0.1:{port}"
     with tempfile.TemporaryDirectory() as elsewhere:
-        server = subprocess.Popen([sys.executable, "-P", *arguments], cwd=cwd or elsewhere)
+        server = subprocess.Popen(command, cwd=cwd or elsewhere)
         try:
             deadline = time.monotonic() + 90
             while not _answers(url):
