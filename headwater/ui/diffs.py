@@ -6,7 +6,7 @@ import polars as pl
 import streamlit as st
 
 from headwater.results.data import ChangedColumn, DiffResult
-from headwater.ui.tables import Mark, as_shown, show_frame
+from headwater.ui.tables import Mark, as_shown, height_for, show_frame
 
 _KINDS = {"added": "+ Added", "changed": "≠ Changed", "removed": "− Removed"}
 # Marking cells costs time for each, so a very wide table shows the columns that matter most.
@@ -20,7 +20,7 @@ def show_counts(added: int, changed: int, removed: int) -> None:
 
 
 def show_diff(
-    diff: DiffResult, *, key: str | None = None, selectable: bool = False, height: int = 400
+    diff: DiffResult, *, key: str | None = None, selectable: bool = False, rows: int = 11
 ) -> dict[str, str | None] | None:
     """The key first, then the columns that changed. Returns a clicked row's values."""
     kinds = diff.frame.to_series(0)
@@ -37,7 +37,7 @@ def show_diff(
     dropped = [values for values in diff.frame if values.name not in paired]
     cells = [_cells(diff, column) for column in columns]
     shown = pl.DataFrame([kinds.replace(_KINDS), *cells, *dropped[:_MOST_COLUMNS]])
-    fitted = min(height, 35 * (shown.height + 1) + 3)
+    fitted = height_for(shown, rows)
     clicked = show_frame(shown, key=key, selectable=selectable, marks=marks, height=fitted)
     if len(ranked) > len(columns):
         st.caption(f"Showing {len(columns)} of {len(ranked):,} columns, those that changed first.")

@@ -6,8 +6,8 @@ import streamlit as st
 
 from headwater import Workspace, sentences
 from headwater.results.lineage import CatalogItem, Happening
-from headwater.ui.actions import finish, refusal_shown
-from headwater.ui.lineage import build_progress
+from headwater.ui.actions import finish
+from headwater.ui.lineage.builds import refresh_button
 from headwater.ui.navigation import go, item_link, number_in_url, page_link
 from headwater.ui.proposals import proposal_card
 from headwater.ui.text import plain
@@ -88,18 +88,7 @@ def attention(ws: Workspace) -> None:
                     st.markdown(badge(concern.status), width="content")
                     item_link(concern.kind, concern.name)
                     st.markdown(plain(concern.reason), width="stretch")
-        refresh_button(ws)
-
-
-def refresh_button(ws: Workspace) -> None:
-    tip = "Rebuilds whatever is behind, and tries failed builds again."
-    if st.button("Refresh", icon=":material/refresh:", help=tip):
-        with refusal_shown():
-            with build_progress() as progress:
-                refreshed = ws.refresh(progress=progress)
-            if not refreshed.failed_builds:
-                finish(refreshed.summary)
-            st.error(plain(refreshed.summary), icon=":material/error:")
+        refresh_button(ws, "refresh")
 
 
 def recent_changes(ws: Workspace) -> None:
@@ -116,14 +105,17 @@ def recent_changes(ws: Workspace) -> None:
 
 
 def _change(event: Happening) -> None:
-    with st.container(gap=None):
-        icon = _CAUSE_ICONS.get(event.cause, "edit")
-        st.markdown(f":gray[:material/{icon}:]&ensp;{plain(event.sentence)}")
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            st.caption(f"&emsp;&ensp;{sentences.moment(event.at)}", width="content")
-            for item in [item for item in event.items if not item.deleted][:_LINKS_PER_CHANGE]:
-                has_rows = item.kind == "dataset" and event.cause in ("load", "undo", "build")
-                item_link(item.kind, item.name, tab="history" if has_rows else None)
+    """What people did stands out from the builds that followed."""
+    icon, text = _CAUSE_ICONS.get(event.cause, "edit"), plain(event.sentence)
+    with st.container(horizontal=True, wrap=False, gap="xsmall"):
+        st.markdown(f":gray[:material/{icon}:]", width=22)
+        with st.container(gap=None):
+            (st.caption if event.cause == "build" else st.markdown)(text)
+            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+                st.caption(sentences.moment(event.at), width="content")
+                tab = "history" if event.cause in ("load", "undo", "build") else None
+                for item in [item for item in event.items if not item.deleted][:_LINKS_PER_CHANGE]:
+                    item_link(item.kind, item.name, tab=tab)
 
 
 def shelves(items: list[CatalogItem]) -> None:

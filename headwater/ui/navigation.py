@@ -71,13 +71,18 @@ def number_in_url(parameter: str) -> int | None:
 
 
 def in_url(
-    parameter: str, options: Sequence[object], default: object, resets: Sequence[str] = ()
+    parameter: str,
+    options: Sequence[object],
+    default: object,
+    resets: Sequence[str] = (),
+    place: str = "url",
 ) -> dict[str, Any]:
     """Arguments that tie a widget to a parameter, and drop those in `resets` when it changes.
 
     Streamlit's own binding would write an option's label, which changes, in place of its value.
+    `place` tells apart two widgets for one parameter.
     """
-    key, text = f"url-{parameter}", st.query_params.get(parameter, "").lower()
+    key, text = f"{place}-{parameter}", st.query_params.get(parameter, "").lower()
     value = next((option for option in options if str(option).lower() == text), default)
     if st.session_state.get(key) != value:
         st.session_state[key] = value

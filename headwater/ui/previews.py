@@ -13,7 +13,7 @@ from headwater.results.loads import LoadPreview
 from headwater.ui.actions import for_browser
 from headwater.ui.diffs import show_counts, show_diff
 from headwater.ui.lineage import impact_list
-from headwater.ui.tables import show_frame, spelled
+from headwater.ui.tables import height_for, show_frame, spelled
 from headwater.ui.text import plain
 from headwater.ui.words import bullets
 
@@ -30,7 +30,7 @@ def show_effects(preview: LoadPreview) -> None:
     show_counts(preview.added, preview.changed, preview.removed)
     # A first load's rows are all new, and have just been shown as they were read.
     if preview.parent:
-        show_diff(preview.sample, height=320)
+        show_diff(preview.sample, rows=8)
         total = preview.added + preview.changed + preview.removed
         if total > preview.sample.frame.height:
             st.caption(f"Showing {preview.sample.frame.height:,} of these {total:,} rows.")
@@ -59,7 +59,7 @@ def show_structure_changes(preview: LoadPreview, key: str) -> None:
 
 def show_offending_lines(lines: pl.DataFrame, key: str) -> None:
     shown = lines.head(_LINES_SHOWN).rename(str.capitalize)
-    show_frame(shown, height=min(250, 35 * (shown.height + 1) + 3))
+    show_frame(shown, height=height_for(shown, 6))
     st.download_button(
         f"Download {'all ' * (lines.height > 1)}{sentences.count(lines.height, 'line')}",
         lambda: as_file(lines, ".csv"),

@@ -20,6 +20,7 @@ _STYLES: dict[Mark, str] = {
 }
 # The browser holds numbers as floats, which are exact to this many digits.
 _EXACT_DIGITS = 15
+_ROW_HEIGHT = 33
 
 
 def show_frame(
@@ -60,11 +61,18 @@ def show_frame(
     return cells[0][0] if cells else None
 
 
+def height_for(frame: pl.DataFrame, most_rows: int) -> int | Literal["content"]:
+    """As tall as the frame, up to some rows, after which it scrolls."""
+    return "content" if frame.height <= most_rows else _ROW_HEIGHT * (most_rows + 1) + 2
+
+
 def _column(values: pl.Series) -> tuple[pl.Series, Any]:
     """Numbers stay numbers, so that they sort as such, wherever the browser can show them."""
     if number_format := _exact_format(values):
         numbers = values.cast(pl.Int64 if values.dtype.is_integer() else pl.Float64)
-        return numbers, st.column_config.NumberColumn(values.name, format=number_format)
+        return numbers, st.column_config.NumberColumn(
+            values.name, format=number_format, alignment="right"
+        )
     return as_shown(values).fill_null(""), st.column_config.TextColumn(
         values.name, alignment="right" if values.dtype.is_numeric() else "left"
     )

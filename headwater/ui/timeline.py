@@ -54,7 +54,7 @@ def show_origin(ws: Workspace, dataset: str, version: RowVersion, *, expanded: b
         return
     width = len(str(sent.line))
     lines = (f"{line:>{width}} │ {text}" for line, text in sent.frame.iter_rows())
-    origin.code("\n".join(lines), language=None, wrap_lines=True)
+    origin.code("\n".join(lines), language=None)
 
 
 def correction_form(ws: Workspace, history: RowHistory) -> None:

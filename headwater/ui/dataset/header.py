@@ -9,8 +9,8 @@ import streamlit as st
 from headwater import Workspace, sentences
 from headwater.results.lineage import DatasetLineage
 from headwater.ui.actions import finish, refusal_shown
-from headwater.ui.home import refresh_button
 from headwater.ui.lineage import item_actions
+from headwater.ui.lineage.builds import trouble
 from headwater.ui.navigation import in_url, page_link
 from headwater.ui.text import plain
 from headwater.ui.words import MODES, badge
@@ -35,11 +35,11 @@ def show_header(ws: Workspace, about: DatasetLineage) -> None:
             item_actions(ws, "dataset", about.name)
     with st.container(gap="xsmall"):
         st.markdown(plain(about.summary))
+        if about.version and about.version.note:
+            st.markdown(f"> {plain(about.version.note)}")
         if about.description:
             st.caption(plain(about.description))
-        if about.problem:
-            st.warning(f"{badge(about.status)} {plain(about.problem)}")
-            refresh_button(ws)
+        trouble(ws, about, "refresh")
         if about.data_version != about.newest_version:
             label = f"This is an earlier version. Go to the latest, version {about.newest_version}"
             tab = st.query_params.get("tab")

@@ -15,11 +15,13 @@ from headwater.ui.actions import confirm, finish, refusal_shown
 from headwater.ui.charts import COLOURS, show_chart
 from headwater.ui.navigation import drop_from_url, go, page_link
 from headwater.ui.tables import show_frame
-from headwater.ui.words import MODES
 
 _LISTED = 100
-_DEEDS = {str(mode): words for mode, words in MODES.items()} | {
-    "structure": "Change of structure",
+_DEEDS = {
+    "replace": "Replaced",
+    "upsert": "Updated",
+    "append": "Added to",
+    "structure": "Restructured",
     "build": "Rebuilt",
 }
 
@@ -75,7 +77,9 @@ def _chart(versions: Sequence[VersionInfo]) -> None:
 
 
 def _row(version: VersionInfo) -> dict[str, object]:
-    if version.load_mode == "undo":
+    if version.parent is None:
+        deed = "Built" if version.load_mode == "build" else "Loaded"
+    elif version.load_mode == "undo":
         deed = f"Back to version {version.restores}"
     elif version.load_mode == "upsert" and version.file is None:
         deed = "Corrected a row"
@@ -87,7 +91,7 @@ def _row(version: VersionInfo) -> dict[str, object]:
         "Data as of": version.as_of,
         "Who": sentences.who(version.loaded_by),
         "When (UTC)": f"{version.landed_at:%Y-%m-%d %H:%M}",
-        "How": deed if inputs else f"{deed}, {sentences.CHANNELS[version.source]}",
+        "How": deed if inputs else f"{deed} {sentences.CHANNELS[version.source]}",
         "From": version.file or inputs,
         "Added": version.added,
         "Changed": version.changed,

@@ -18,11 +18,10 @@ from headwater.ui.navigation import (
     page_link,
     row_parameters,
 )
-from headwater.ui.tables import show_frame
+from headwater.ui.tables import height_for, show_frame
 from headwater.ui.text import plain
 
 _PAGE = 100
-_HEIGHT = 35 * 14 + 3
 
 
 def data_tab(ws: Workspace, about: DatasetLineage) -> None:
@@ -65,7 +64,7 @@ def data_tab(ws: Workspace, about: DatasetLineage) -> None:
         st.info(plain(f"No row contains “{search}”.") if search else "This version has no rows.")
         return
     key = ws.datasets.key_at(about.name, about.data_version).names
-    height = min(_HEIGHT, 35 * (page.frame.height + 1) + 3)
+    height = height_for(page.frame, 14)
     clicked = show_frame(page.frame, key="rows", selectable=bool(key), height=height)
     if clicked is not None:
         _open_row(about.name, key, page.frame.row(clicked, named=True))
@@ -74,16 +73,18 @@ def data_tab(ws: Workspace, about: DatasetLineage) -> None:
 
 def changes_tab(ws: Workspace, about: DatasetLineage) -> None:
     """From the version in `from` to the one that the page is at."""
-    new, versions = about.data_version, range(about.newest_version, -1, -1)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    new, versions = about.data_version, range(about.newest_version, 0, -1)
+    with st.container(horizontal=True):
+        starts = [*versions, 0]
         old = st.selectbox(
-            f"What changed up to version {new}, since",
-            versions,
-            format_func=lambda number: f"Version {number}" if number else "The beginning",
-            width=280,
-            **in_url("from", versions, new - 1, resets=("page",)),
+            "From",
+            starts,
+            format_func=_version_name,
+            width=230,
+            **in_url("from", starts, new - 1, resets=("page",)),
         )
-        st.caption("The version at the top of the page sets the other end.")
+        tied = in_url("version", versions, about.newest_version, resets=("page",), place="to")
+        st.selectbox("To", versions, format_func=_version_name, width=230, **tied)
     diff = ws.diff(about.name, old, new, offset=_offset(), limit=_PAGE)
     total = diff.added + diff.changed + diff.removed
     _keep_in_range(total)
@@ -100,6 +101,10 @@ def changes_tab(ws: Workspace, about: DatasetLineage) -> None:
     if clicked := show_diff(diff, key="changes", selectable=bool(key)):
         _open_row(about.name, key, clicked)
     _footer(about, total, clickable=bool(key))
+
+
+def _version_name(number: int) -> str:
+    return f"Version {number}" if number else "Before the first load"
 
 
 def _open_row(dataset: str, key: Mapping[str, str], row: Mapping[str, object]) -> None:
@@ -129,4 +134,10 @@ def _footer(about: DatasetLineage, total: int, *, clickable: bool) -> None:
             label, tab = "Declare a key to follow each row's history", "structure"
             page_link("dataset", label, ":material/key:", name=about.name, tab=tab)
         if pages > 1:
-            st.pagination(pages, **in_url("page", range(1, pages + 1), 1))
+            page = first // _PAGE + 1
+            key = f"page-{page}"
+            st.pagination(pages, default=page, key=key, on_change=_turn_to, args=(key,))
+
+
+def _turn_to(key: str) -> None:
+    st.query_params["page"] = str(st.session_state[key])

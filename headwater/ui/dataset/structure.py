@@ -21,7 +21,7 @@ from headwater.ui.actions import (
 from headwater.ui.lineage import column_origins_panel, impact_list
 from headwater.ui.navigation import in_url
 from headwater.ui.previews import show_offending_lines
-from headwater.ui.tables import show_frame
+from headwater.ui.tables import height_for, show_frame
 from headwater.ui.text import plain
 from headwater.ui.words import DATE_ORDERS, TYPES, badge, bullets, sentence
 
@@ -64,7 +64,7 @@ def key_form(ws: Workspace, schema: Schema) -> None:
         _apply(ws, schema, "Declare this key", key=key)
     else:
         st.warning(plain(f"{test.summary} These rows stand in the way:"), icon=":material/warning:")
-        show_frame(test.frame, height=min(250, 35 * (test.frame.height + 1) + 3))
+        show_frame(test.frame, height=height_for(test.frame, 6))
 
 
 def _editor(ws: Workspace, schema: Schema) -> None:

@@ -73,10 +73,13 @@ class Controls:
     choices: Choices
     place: str
 
-    def dataset(self, existing: Sequence[str]) -> None:
+    def dataset(self, existing: Sequence[str], version: int) -> None:
         aim, menu = self.choices.aim_at, f"{self.place}-existing"
         with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
-            st.text_input("Dataset", **self._tied("dataset", self.choices.dataset, aim))
+            standing = f"now at version {version}" if version else "new"
+            st.text_input(
+                f"Dataset :gray[({standing})]", **self._tied("dataset", self.choices.dataset, aim)
+            )
             if existing:
                 st.menu_button(
                     "Existing",

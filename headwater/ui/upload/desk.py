@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -80,7 +81,9 @@ def _overview(batches: Sequence[Sequence[Piece]], jobs: Sequence[Job | None]) ->
     st.subheader("In all", anchor=False)
     for batch, job in zip(batches, jobs, strict=True):
         if not job or not (preview := job.preview):
-            st.markdown(f"{badge('refused')} {plain(batch[0].label)} is left out: see its tab.")
+            st.markdown(
+                f"{badge('refused')} {plain(batch[0].label)} cannot be loaded: see its tab."
+            )
             continue
         structure = sentences.listing(preview.structure_sentences) * preview.needs_approval
         cautions = filter(None, [preview.warning, structure and f"Needs approval: {structure}."])
@@ -92,18 +95,24 @@ def _confirmation(ws: Workspace, desk: Desk, jobs: list[Job]) -> None:
     count = sum(len(job.pieces) for job in jobs)
     what = f"Load {count} files" if count > 1 else "Load"
     where = plain(jobs[0].choices.dataset) if len(jobs) == 1 else f"{len(jobs)} datasets"
-    reason, approved = None, None
+    reason, approved, outlines = None, None, [job.outline for job in jobs]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if asks:
-            reason = st.text_input("Reason (kept with the approval)", key="reason") or None
-            approved = confirm("Approve and load", jobs, "approve", type="primary")
-            seen = confirm("Leave it waiting for approval", jobs, "wait")
+            reason = st.text_input("Reason (kept with the decision)", key="reason") or None
+            approved = confirm("Approve and load", outlines, "approve", type="primary")
+            seen = confirm("Leave it waiting for approval", outlines, "wait")
         else:
             label = f"{what} into {where}"
-            seen = confirm(label, jobs, "load", type="primary", icon=":material/upload:")
-    if confirmed := approved or seen:
-        desk.loader.start(ws, confirmed, bool(approved), reason)
+            seen = confirm(label, outlines, "load", type="primary", icon=":material/upload:")
+    if outlines in (approved, seen):
+        desk.loader.start(ws, jobs, bool(approved), reason)
         st.rerun()
+    if approved or seen:
+        st.warning(
+            "Nothing was loaded: the dataset or your choices changed just before your click. "
+            "Look at the new preview above, and confirm again.",
+            icon=":material/update:",
+        )
 
 
 def _outcomes(desk: Desk, *, finished: bool) -> None:
@@ -144,7 +153,8 @@ def _outcome(desk: Desk, outcome: Outcome) -> None:
 
 def _reopen(desk: Desk, id_: str) -> None:
     if outcome := desk.loader.outcomes.pop(id_, None):
-        desk.choices.setdefault(id_, replace(outcome.choices, as_of=outcome.piece.as_of))
+        choices = replace(deepcopy(outcome.choices), as_of=outcome.piece.as_of, renamed=None)
+        desk.choices.setdefault(id_, choices)
 
 
 def _start_again(desk: Desk) -> None:

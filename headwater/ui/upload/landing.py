@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import streamlit as st
@@ -28,18 +28,22 @@ class Job:
     preview: LoadPreview | None = None
 
     def arguments(self, piece: Piece) -> dict[str, Any]:
-        """For `Workspace.load`, after the dataset and the file."""
+        """Those of `Workspace.load` that bear on what would change."""
         choices = self.choices
         renamed = choices.renamed if piece == self.pieces[0] else None
         return {
             "mode": choices.mode,
             "key": self.key,
-            "as_of": choices.as_of if len(self.pieces) == 1 else piece.as_of,
             "options": choices.options(piece.sheet).model_copy(update={"renamed": renamed or {}}),
             "guess_renames": renamed is None,
             "allow_repeat": choices.allow_repeat,
-            "note": choices.note.strip() or None,
         }
+
+    @property
+    def outline(self) -> object:
+        """All that the user's consent rests on."""
+        first = self.pieces[0]
+        return [p.id for p in self.pieces], self.choices.dataset, self.parent, self.arguments(first)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,14 +68,13 @@ class Loader:
     """Loads on its own thread: a click ends a page's run, and must not end a load halfway."""
 
     outcomes: dict[str, Outcome] = field(default_factory=dict)
+    _thread: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1))
     _running: Future[None] | None = None
     _share: float = 0.0
     _doing: str = ""
 
     def start(self, ws: Workspace, jobs: Sequence[Job], approve: bool, reason: str | None) -> None:
-        pool = ThreadPoolExecutor(1)
-        self._running = pool.submit(self._load_all, ws, jobs, approve, reason)
-        pool.shutdown(wait=False)
+        self._running = self._thread.submit(self._load_all, ws, jobs, approve, reason)
 
     def wait(self) -> None:
         """Shows progress until all that was confirmed has an outcome."""
@@ -87,27 +90,35 @@ class Loader:
         self, ws: Workspace, jobs: Sequence[Job], approve: bool, reason: str | None
     ) -> None:
         done, total = 0, sum(len(job.pieces) for job in jobs)
-        for job in jobs:
-            parent = job.parent
+        # A double click confirms the same jobs twice.
+        for job in [job for job in jobs if job.pieces[0].id not in self.outcomes]:
             for piece in job.pieces:
                 self._share, self._doing = done / total, f"Loading {piece.label}…"
                 accept = approve if piece == job.pieces[0] else job.choices.approve_later
-                result: LoadResult | HeadwaterError
-                try:
-                    result = ws.load(
-                        job.choices.dataset,
-                        piece.file,
-                        **job.arguments(piece),
-                        accept_structure=accept,
-                        reason=reason,
-                        expect_version=parent,
-                        progress=self._building,
-                    )
-                    parent = result.data_version
-                except HeadwaterError as error:
-                    result = error.with_traceback(None)
+                result = self._load(ws, job, piece, accept, reason)
                 self.outcomes[piece.id] = Outcome(piece, job.choices, result)
                 done += 1
+                if isinstance(result, LoadResult):
+                    # The key is now the dataset's own, and follows a column that is renamed.
+                    job = replace(job, parent=result.data_version, key=None)
+
+    def _load(
+        self, ws: Workspace, job: Job, piece: Piece, accept: bool, reason: str | None
+    ) -> LoadResult | HeadwaterError:
+        try:
+            return ws.load(
+                job.choices.dataset,
+                piece.file,
+                **job.arguments(piece),
+                as_of=job.choices.as_of if len(job.pieces) == 1 else piece.as_of,
+                note=job.choices.note.strip() or None,
+                accept_structure=accept,
+                reason=reason,
+                expect_version=job.parent,
+                progress=self._building,
+            )
+        except HeadwaterError as error:
+            return error.with_traceback(None)
 
     def _building(self, dataset: str, done: int, total: int) -> None:
         self._doing = f"Rebuilding {dataset} ({done + 1} of {total})…"

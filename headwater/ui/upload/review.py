@@ -9,9 +9,9 @@ from typing import Any, cast
 
 import polars as pl
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from headwater import FileError, HeadwaterError, Workspace, sentences
-from headwater.results.data import ColumnInfo
 from headwater.results.lineage import DatasetLineage
 from headwater.results.loads import FileLook, LoadPreview
 from headwater.ui.actions import for_browser, remembered
@@ -21,7 +21,7 @@ from headwater.ui.previews import (
     show_offending_lines,
     show_structure_changes,
 )
-from headwater.ui.tables import show_frame
+from headwater.ui.tables import height_for, show_frame
 from headwater.ui.text import plain
 from headwater.ui.upload.choices import SEPARATORS, Choices, Controls
 from headwater.ui.upload.landing import Job
@@ -102,8 +102,7 @@ def _target(ws: Workspace, name: str, datasets: Sequence[str]) -> Target:
 
 def _dry_run(ws: Workspace, job: Job, snapshot: int, memory: dict[str, Any]) -> LoadPreview:
     first, dataset = job.pieces[0], job.choices.dataset
-    # Neither has a bearing on what would change.
-    arguments: dict[str, Any] = job.arguments(first) | {"note": None, "as_of": None}
+    arguments = job.arguments(first)
     with st.spinner("Reading the whole file…", show_time=True):
         preview = remembered(
             memory,
@@ -125,10 +124,7 @@ def _form(
     with st.container(border=True):
         places = st.columns([4, 3, 3] if several else [4, 3, 2, 3])
         with places[0]:
-            controls.dataset(datasets)
-            st.caption(
-                f"Exists, at version {target.version}." if target.version else "A new dataset."
-            )
+            controls.dataset(datasets, target.version)
         with places[1]:
             controls.key(key)
         with places[-1]:
@@ -146,14 +142,16 @@ def _form(
             controls.approve_later()
 
 
-def _reading(controls: Controls, piece: Piece, look: FileLook | None, *, several: bool) -> Any:
+def _reading(
+    controls: Controls, piece: Piece, look: FileLook | None, *, several: bool
+) -> DeltaGenerator:
     """Returns the place for the notes, which wait for the whole file to be read."""
     st.subheader(f"How the {'first ' * several}file was read", anchor=False)
     with st.container():
         st.markdown(plain(" · ".join([piece.label, *(_decisions(look) if look else ())])))
         if look:
             headed = look.frame.rename({c.name: f"{c.name} · {c.detail}" for c in look.columns})
-            show_frame(headed, height=35 * (min(headed.height, 5) + 1) + 3)
+            show_frame(headed, height=height_for(headed, 5))
     notes = st.container()
     with st.expander("Change how it is read", icon=":material/tune:"):
         kind = look.layout.format if look else "csv"
@@ -190,7 +188,7 @@ def _decisions(look: FileLook) -> list[str]:
 def _notes(look: FileLook, preview: LoadPreview | None) -> list[str]:
     if preview is None:
         return look.notes
-    at_first: dict[str, ColumnInfo] = {column.name: column for column in look.columns}
+    at_first = {column.name: column for column in look.columns}
     retyped = [
         f"Over the whole file, {column.name!r} is {column.detail}."
         for column in preview.columns
