@@ -9,16 +9,13 @@ from importlib.metadata import version as package_version
 
 from lineage.analysis import Analysis, Origin, Role, analyse
 from lineage.bindings import bound_columns
+from lineage.bound import ColumnId
 from lineage.records import Build, Definition
 from lineage.scope import Scope
 from store.errors import SqlError
 from store.files import sha256
 from store.records import StructureVersion
 from store.structure import Structure
-
-# A dataset's id and one of its columns' ids. A metric's one output is VALUE.
-ColumnId = tuple[str, str]
-VALUE = "value"
 
 CACHE_FOLDER = "analyses"
 
@@ -36,17 +33,14 @@ class ColumnLineage:
 
 
 def column_lineage(scope: Scope, id_: str) -> ColumnLineage | None:
-    """None for an item that has no statement. A dataset's is that of its last good build."""
+    """That of a dataset's last good build, or None for an item that is not built."""
     definition = scope.definition(id_)
     if definition is None or definition.statement is None:
         return None
     state = scope.state
-    build = state.latest(Build, id_) if definition.spec.kind == "dataset" else None
-    versions = (
-        build.structures
-        if build
-        else {input_: state.count(StructureVersion, input_) for input_ in definition.inputs}
-    )
+    build = state.latest(Build, id_)
+    assert build is not None
+    versions = build.structures
     if state.staged:
         return _work_out(scope, definition, versions)
     key: tuple[object, ...] = (
@@ -97,10 +91,7 @@ def _release() -> str:
 
 def _work_out(scope: Scope, definition: Definition, versions: Mapping[str, int]) -> ColumnLineage:
     analysis = analyse_definition(scope, definition, versions)
-    if definition.spec.kind == "dataset":
-        outputs = scope.stored(definition.item).structure.names
-    else:
-        outputs = {VALUE: VALUE}
+    outputs = scope.stored(definition.item).structure.names
     ids = {name: binding.item for name, binding in definition.reads.items()}
     by_name = {origin.name: origin for origin in analysis.columns}
     origins = {id_: by_name.get(name) or analysis.origin(name) for id_, name in outputs.items()}

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from lineage import builds
 from lineage.bindings import bind
+from lineage.bound import Pointer
 from lineage.ledger import Author
 from lineage.links import reach
-from lineage.metrics import bind_metric
-from lineage.records import Definition, Item, Pointer, new_id
+from lineage.records import Definition, Item, Retirement, new_id
 from lineage.scope import Scope
-from lineage.specs import DatasetSpec, MetricSpec, PointsAt, Spec
+from lineage.specs import DatasetSpec, PointsAt, Spec
+from lineage.usages import KINDS
+from lineage.usages.kind import referred_to
 from store.changes import Change, structure_record
 from store.errors import HeadwaterError
 from store.keys import key_ids
@@ -27,9 +29,12 @@ def stage_definition(scope: Scope, spec: Spec, author: Author) -> tuple[Scope, s
     blank = Definition(
         item=item.item, version=scope.state.count(Definition, item.item) + 1, spec=spec
     )
-    if isinstance(spec, MetricSpec):
-        return _with(scope, bind_metric(scope, blank, spec)), item.item
-    return _stage_dataset(scope, blank, spec, author), item.item
+    if isinstance(spec, DatasetSpec):
+        return _stage_dataset(scope, blank, spec, author), item.item
+    body = KINDS[spec.kind].bind(scope, item.item, spec, author.by)
+    definition = blank.model_copy(update={"body": body})
+    refuse_loop(scope, item.item, definition.inputs)
+    return _with(scope, definition), item.item
 
 
 def stage_structure(change: Change, author: Author, reason: str | None) -> list[Record]:
@@ -66,7 +71,7 @@ def refuse_loop(scope: Scope, id_: str, inputs: list[str]) -> None:
 def _stage_dataset(scope: Scope, blank: Definition, spec: DatasetSpec, author: Author) -> Scope:
     id_ = blank.item
     _refuse_mixing(scope, id_, spec)
-    declared = dict.fromkeys(_linked(scope, name).item for name in spec.derived_from)
+    declared = dict.fromkeys(referred_to(scope, name, "dataset").item for name in spec.derived_from)
     reads = bind(scope, spec.sql) if spec.sql else {}
     definition = blank.model_copy(
         update={"statement": spec.sql, "reads": reads, "declared": tuple(declared)}
@@ -114,13 +119,8 @@ def _refuse_mixing(scope: Scope, id_: str, spec: DatasetSpec) -> None:
         )
 
 
-def _linked(scope: Scope, name: str) -> Item:
-    """A link to a dataset that has been deleted since survives an edit, by its id."""
-    return scope.find(name, "dataset", deleted=name.startswith("id:"))
-
-
 def _bind_pointer(scope: Scope, id_: str, points_at: PointsAt) -> Pointer:
-    target = _linked(scope, points_at.dataset)
+    target = referred_to(scope, points_at.dataset, "dataset")
     own, theirs = scope.stored(id_).structure, scope.stored(target.item).structure
     columns = key_ids(own, points_at.columns)
     if not theirs.key:
@@ -135,6 +135,9 @@ def _bind_pointer(scope: Scope, id_: str, points_at: PointsAt) -> Pointer:
 
 def _is_in_place(scope: Scope, definition: Definition) -> bool:
     latest = scope.state.latest(Definition, definition.item)
+    retirements = scope.state.versions(Retirement, definition.item)
+    if any(each.definition_version == definition.version - 1 for each in retirements):
+        return False
     same_place = {"version": definition.version, "snapshot": definition.snapshot}
     return latest is not None and latest.model_copy(update=same_place) == definition
 

@@ -6,6 +6,7 @@ from lineage.bindings import in_todays_names
 from lineage.records import Definition, Item
 from lineage.scope import Scope
 from lineage.specs import DatasetSpec, PointsAt, Spec
+from lineage.usages import KINDS
 from store.errors import HeadwaterError
 
 
@@ -16,9 +17,15 @@ def editable(scope: Scope, item: Item) -> Spec:
         if item.kind != "dataset":
             raise HeadwaterError(f"A {item.kind} has no definition.")
         return DatasetSpec(kind="dataset", name=item.name)
+    return as_written_today(scope, definition)
+
+
+def as_written_today(scope: Scope, definition: Definition) -> Spec:
+    item = scope.item(definition.item)
     if isinstance(definition.spec, DatasetSpec):
         return definition.spec.model_copy(update=_dataset_fields(scope, item, definition))
-    return definition.spec.model_copy(update={"name": item.name})
+    fields = KINDS[item.kind].editable(scope, definition)
+    return definition.spec.model_copy(update={"name": item.name, **fields})
 
 
 def _dataset_fields(scope: Scope, item: Item, definition: Definition) -> dict[str, object]:

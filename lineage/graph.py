@@ -6,11 +6,13 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from lineage.analysis import Role
-from lineage.columns import ColumnId, column_lineage
+from lineage.bound import ColumnId
+from lineage.columns import column_lineage
 from lineage.impact import column_impact
 from lineage.links import reach
 from lineage.records import Item
 from lineage.scope import Scope
+from lineage.usages import columns_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,17 +47,30 @@ def around(
     links = scope.links
     if focus is None:
         items = scope.state.every(Item).items()
-        return [id_ for id_, item in items if not item.deleted or id_ in links.downstream]
+        used = links.downstream.keys() | links.mentioned_by.keys()
+        return [id_ for id_, item in items if not item.deleted or id_ in used]
     found = reach(links.upstream, [focus], depth=upstream)
     found |= reach(links.downstream, [focus], depth=downstream)
     found |= reach(links.upstream, expand_upstream, depth=1)
     found |= reach(links.downstream, expand_downstream, depth=1)
+    if upstream != 0:
+        above = reach(links.upstream, [focus], depth=upstream and upstream - 1)
+        for id_ in (*above, *expand_upstream):
+            found |= dict.fromkeys(links.mentions.get(id_, ()))
+    if downstream != 0:
+        mentioning = links.mentioned_by.get(focus, ())
+        found |= reach(links.downstream, mentioning, depth=downstream and downstream - 1)
+    for id_ in expand_downstream:
+        found |= dict.fromkeys(links.mentioned_by.get(id_, ()))
     return list(found)
 
 
 def column_links(scope: Scope, id_: str) -> Iterator[ColumnLink]:
     """Every link from an input's column into this item."""
-    if lineage := column_lineage(scope, id_):
+    if (definition := scope.definition(id_)) and definition.body:
+        for column, roles in columns_of(scope, definition).items():
+            yield ColumnLink(*column, id_, None, roles)
+    elif lineage := column_lineage(scope, id_):
         for column, roles in lineage.roles.items():
             for target in lineage.flows_into.get(column, ()):
                 yield ColumnLink(*column, id_, target)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from lineage.analysis import Role
-from lineage.columns import ColumnId, column_lineage
+from lineage.bound import ColumnId, ReportBody
+from lineage.columns import column_lineage
 from lineage.links import Tie, reach
+from lineage.records import Definition
 from lineage.scope import Scope
+from lineage.usages import needs_of
 
 # A column needed for one of these decides which rows there are, and so reaches every column.
 _DECIDES_ROWS = frozenset({"filter", "join", "group", "order"})
@@ -22,31 +25,39 @@ class Effect:
     item: str
     # The item that it depends on, and how. "unknown": its statement could not be analysed.
     through: str
-    how: Tie | Literal["points", "unknown"]
+    how: Tie | Literal["points", "mentions", "unknown"]
     uses: dict[ColumnId, tuple[Role, ...]] = field(default_factory=dict)
     columns: set[str] = field(default_factory=set)
     whole: bool = False
+    # For a report: the cells that it reaches, counted from 0.
+    cells: list[int] = field(default_factory=list)
 
 
 def item_impact(scope: Scope, id_: str) -> list[Effect]:
     links = scope.links
-    reached = reach(links.downstream, [id_])
-    effects = [
-        Effect(item, through, links.upstream[item][through], whole=True)
-        for item, through in reached.items()
-        if through is not None
-    ]
-    pointing = dict.fromkeys(links.pointed_at_by.get(id_, ()))
-    return effects + [Effect(item, id_, "points") for item in pointing if item not in reached]
+    effects = {id_: Effect(id_, id_, "built", whole=True)}
+    for item in links.mentioned_by.get(id_, ()):
+        # A view needs its model. A report that links to another shows none of its numbers.
+        cells = _cells_linking(scope, item, id_)
+        effects[item] = Effect(item, id_, "mentions", whole=not cells, cells=cells)
+    for item, through in reach(links.downstream, [id_]).items():
+        if through is not None and scope.item(item).kind == "dataset":
+            effects[item] = Effect(item, through, links.upstream[item][through], whole=True)
+    _reach_usages(scope, effects)
+    for item in links.pointed_at_by.get(id_, ()):
+        effects.setdefault(item, Effect(item, id_, "points"))
+    del effects[id_]
+    return list(effects.values())
 
 
 def column_impact(scope: Scope, id_: str, columns: Collection[str]) -> list[Effect]:
     links = scope.links
     effects = {id_: Effect(id_, id_, "built", columns=set(columns))}
-    for item in links.in_order(reach(links.downstream, [id_]))[1:]:
+    for item in links.in_order(reach(links.downstream, [id_], ("built", "declared")))[1:]:
         touched = [effects[up] for up in links.upstream[item] if up in effects]
         if effect := _effect_on(scope, item, [e for e in touched if e.whole or e.columns]):
             effects[item] = effect
+    _reach_usages(scope, effects)
     for target, effect in list(effects.items()):
         pointing = links.pointed_at_by.get(target)
         if pointing and not effect.columns.isdisjoint(scope.stored(target).structure.key):
@@ -75,3 +86,55 @@ def _effect_on(scope: Scope, item: str, inputs: list[Effect]) -> Effect | None:
         effect.columns.update(lineage.unknown)
         effect.whole |= not lineage.analysis.complete
     return effect if effect.uses or effect.columns or effect.whole else None
+
+
+def _reach_usages(scope: Scope, effects: dict[str, Effect]) -> None:
+    """Adds the metrics, views, models and reports that these effects reach."""
+    links = scope.links
+    # A chart can be grouped by any column that its metric's dataset leads to.
+    starts = _with_those_pointing(links.pointed_at_by, effects)
+    used = [item for id_ in starts for item in links.downstream.get(id_, ())]
+    usages = (item for item in used if scope.item(item).kind != "dataset")
+    for item in links.in_order(reach(links.downstream, usages)):
+        definition = scope.definition(item)
+        assert definition is not None
+        if effect := _effect_on_usage(scope, definition, effects):
+            if earlier := effects.get(item):
+                effect.cells = sorted({*effect.cells, *earlier.cells})
+            effects[item] = effect
+
+
+def _with_those_pointing(pointed_at_by: Mapping[str, list[str]], ids: Iterable[str]) -> list[str]:
+    found = list(ids)
+    seen = set(found)
+    for id_ in found:
+        for other in pointed_at_by.get(id_, ()):
+            if other not in seen:
+                seen.add(other)
+                found.append(other)
+    return found
+
+
+def _effect_on_usage(
+    scope: Scope, definition: Definition, effects: Mapping[str, Effect]
+) -> Effect | None:
+    effect = None
+    for need, columns in needs_of(scope, definition):
+        uses = {
+            c: r for c, r in columns.items() if c[0] in effects and c[1] in effects[c[0]].columns
+        }
+        needed = (*need.items, *(dataset for dataset, _ in columns))
+        changed = [id_ for id_ in needed if id_ in effects and effects[id_].whole]
+        if through := next(iter(changed or (dataset for dataset, _ in uses)), None):
+            effect = effect or Effect(definition.item, through, "used", whole=True)
+            effect.uses |= uses
+            if need.cell is not None:
+                effect.cells.append(need.cell)
+    return effect
+
+
+def _cells_linking(scope: Scope, item: str, target: str) -> list[int]:
+    definition = scope.definition(item)
+    body = definition.body if definition else None
+    cells = body.cells if isinstance(body, ReportBody) else ()
+    return [number for number, cell in enumerate(cells) if cell.links_to == target]

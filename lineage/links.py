@@ -17,6 +17,7 @@ Neighbours = Mapping[str, Mapping[str, Tie]]
 
 ANY: tuple[Tie, ...] = ("fed", "built", "declared", "used")
 BUILT: tuple[Tie, ...] = ("built",)
+USED: tuple[Tie, ...] = ("used",)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +28,9 @@ class Links:
     downstream: Neighbours
     # The datasets that point at each dataset. A relationship is no dependency: it is not walked.
     pointed_at_by: Mapping[str, list[str]]
+    # Nor is a mention: a view's model, or a report's link to another, which may link back.
+    mentions: Mapping[str, list[str]]
+    mentioned_by: Mapping[str, list[str]]
 
     def readers(self, id_: str) -> list[str]:
         """The datasets whose SQL reads this one."""
@@ -78,6 +82,8 @@ def links_of(state: State) -> Links:
     upstream: dict[str, dict[str, Tie]] = {}
     downstream: dict[str, dict[str, Tie]] = {}
     pointed_at_by: dict[str, list[str]] = {}
+    mentions: dict[str, list[str]] = {}
+    mentioned_by: dict[str, list[str]] = {}
     # One query each, rather than one for every item.
     state.every(Definition)
     state.every(Approval)
@@ -90,4 +96,7 @@ def links_of(state: State) -> Links:
             downstream.setdefault(source, {})[id_] = tie
         for pointer in definition.pointers if definition else ():
             pointed_at_by.setdefault(pointer.dataset, []).append(id_)
-    return Links(upstream, downstream, pointed_at_by)
+        for other in dict.fromkeys(definition.mentions) if definition else ():
+            mentions.setdefault(id_, []).append(other)
+            mentioned_by.setdefault(other, []).append(id_)
+    return Links(upstream, downstream, pointed_at_by, mentions, mentioned_by)

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import secrets
-from typing import Literal
+from typing import Literal, TypeVar
 
+from lineage.bound import Body, Pointer
 from lineage.specs import Kind, Spec
 from store.records import Record
 from store.structure import Frozen
+
+B = TypeVar("B", bound=Body)
 
 
 def new_id() -> str:
@@ -35,13 +38,6 @@ class Binding(Frozen):
     columns: dict[str, str] = {}
 
 
-class Pointer(Frozen):
-    """Column ids of one dataset that hold the key of another."""
-
-    columns: tuple[str, ...]
-    dataset: str
-
-
 class Definition(Record):
     """A definition as it was written, with every name in it bound to an id."""
 
@@ -53,10 +49,21 @@ class Definition(Record):
     reads: dict[str, Binding] = {}
     declared: tuple[str, ...] = ()
     pointers: tuple[Pointer, ...] = ()
+    # For a metric, a view, a model or a report.
+    body: Body | None = None
 
     @property
     def inputs(self) -> list[str]:
-        return list(dict.fromkeys(binding.item for binding in self.reads.values()))
+        ids = self.body.inputs if self.body else (b.item for b in self.reads.values())
+        return list(dict.fromkeys(ids))
+
+    @property
+    def mentions(self) -> list[str]:
+        return self.body.mentions if self.body else []
+
+    def bound(self, kind: type[B]) -> B:
+        assert isinstance(self.body, kind)
+        return self.body
 
 
 class Build(Record):
@@ -80,3 +87,12 @@ class Approval(Record):
 
     definition_version: int
     structures: dict[str, int] = {}
+
+
+class Retirement(Record):
+    """Says that one version of a metric should no longer be relied on. It moves no number."""
+
+    record_kind = "retirement"
+
+    definition_version: int
+    reason: str

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from lineage.records import Pointer
+from lineage.bound import Pointer
 from lineage.scope import Scope
 from store.errors import HeadwaterError
 from store.sql import quote, run
-from store.structure import Column
+from store.structure import Column, Structure
 
 _NUMBERS = {"integer", "decimal", "float"}
 
@@ -34,17 +34,23 @@ def relationships_touching(scope: Scope, id_: str) -> list[Relationship]:
 
 
 def column_pairs(scope: Scope, relationship: Relationship) -> list[tuple[Column, Column]]:
-    """Each pointing column with the part of the key that it holds."""
     pointer, target = relationship.pointer, scope.item(relationship.pointer.dataset)
-    own = scope.stored(relationship.dataset).structure.by_id
-    theirs = scope.stored(target.item).structure
     if target.deleted:
         raise HeadwaterError(f"{target.name!r} was deleted.")
+    own, theirs = (scope.stored(id_).structure for id_ in (relationship.dataset, target.item))
+    return pair_columns(own, pointer, theirs, target.name)
+
+
+def pair_columns(
+    own: Structure, pointer: Pointer, theirs: Structure, target: str
+) -> list[tuple[Column, Column]]:
+    """Each pointing column with the part of the key that it holds."""
+    pointing, keys = own.by_id, theirs.by_id
     if len(theirs.key) != len(pointer.columns):
-        raise HeadwaterError(f"The key of {target.name!r} has changed, and no longer fits.")
-    if any(id_ not in own for id_ in pointer.columns):
-        raise HeadwaterError(f"A column that pointed at {target.name!r} was removed.")
-    return [(own[a], theirs.by_id[b]) for a, b in zip(pointer.columns, theirs.key, strict=True)]
+        raise HeadwaterError(f"The key of {target!r} has changed, and no longer fits.")
+    if any(id_ not in pointing for id_ in pointer.columns):
+        raise HeadwaterError(f"A column that pointed at {target!r} was removed.")
+    return [(pointing[a], keys[b]) for a, b in zip(pointer.columns, theirs.key, strict=True)]
 
 
 def join_condition(pairs: list[tuple[Column, Column]], own: str, theirs: str) -> str:

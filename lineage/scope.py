@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 from lineage.links import Links, in_force, links_of
-from lineage.records import Approval, Definition, Item
+from lineage.records import Approval, B, Definition, Item
 from lineage.specs import DatasetSpec, Kind, Lane
 from store.catalog import State
 from store.errors import HeadwaterError, NotFoundError
@@ -15,7 +15,7 @@ from store.files import Files
 from store.keys import nearest
 from store.records import Record, StructureVersion
 from store.stored import Stored
-from store.structure import fold
+from store.structure import Structure, fold
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,9 +35,19 @@ class Scope:
     def now(self) -> Scope:
         return replace(self, state=self.today)
 
+    def at(self, snapshot: int) -> Scope:
+        """The scope at an earlier snapshot."""
+        same = snapshot == self.state.number and not self.state.staged
+        return self if same else replace(self, state=State(self.state.log, snapshot))
+
     @property
     def links(self) -> Links:
         return self.state.derived(links_of, Item, Definition, Approval)
+
+    @property
+    def notes(self) -> dict[Any, Any]:
+        """For whatever follows from definitions and structures. It empties when one changes."""
+        return self.state.derived(_no_notes, Item, Definition, Approval, StructureVersion)
 
     def item(self, id_: str) -> Item:
         item = self.state.latest(Item, id_)
@@ -53,19 +63,27 @@ class Scope:
         item = self.item(id_)
         return f"id:{id_}" if item.deleted else item.name
 
+    def structure(self, id_: str) -> Structure:
+        record = self.state.latest(StructureVersion, id_)
+        return record.structure if record else Structure()
+
     def column_names(self, id_: str) -> dict[str, str]:
-        structure = self.state.latest(StructureVersion, id_)
-        return structure.structure.names if structure else {}
+        return self.structure(id_).names
 
     def column_name(self, id_: str, column: str) -> str:
         """A column's name, or the last that it had if it has been removed."""
         if name := self.column_names(id_).get(column):
             return name
-        earlier = reversed(self.state.versions(StructureVersion, id_))
+        earlier = reversed(self.today.versions(StructureVersion, id_))
         return next(names[column] for s in earlier if column in (names := s.structure.names))
 
     def definition(self, id_: str) -> Definition | None:
         return in_force(self.state, id_)
+
+    def body(self, id_: str, kind: type[B]) -> B:
+        definition = self.definition(id_)
+        assert definition is not None
+        return definition.bound(kind)
 
     def stored(self, id_: str, version: int | None = None) -> Stored:
         return Stored.open(self.files, self.state, id_, version)
@@ -135,6 +153,10 @@ class Scope:
         items = self.state.every(Item).values()
         names = (item.name for item in items if item.kind in kinds and not item.deleted)
         return f"There is no {what} called {name!r}.{nearest(name, names)}"
+
+
+def _no_notes(state: State) -> dict[Any, Any]:
+    return {}
 
 
 def _by_name(state: State) -> dict[str, list[Item]]:

@@ -9,7 +9,7 @@ from headwater import sentences
 from headwater.describe.impact import ROLES
 from headwater.describe.items import Standing, caption, style_of
 from headwater.results.graph import Graph, Link, Node
-from lineage.columns import VALUE, column_lineage
+from lineage.columns import column_lineage
 from lineage.graph import ColumnLink, ColumnPath, around, column_links
 from lineage.links import Tie
 from lineage.records import Approval, Build, Definition, Item
@@ -121,9 +121,8 @@ def _column_link(scope: Scope, link: ColumnLink, *, lit: bool) -> Link:
         explanation = f"{target} uses {source} {sentences.listing([ROLES[r] for r in link.roles])}."
     else:
         origin = lineage.origins[link.target_column]
-        if link.target_column != VALUE:
-            target_column = scope.column_name(link.target, link.target_column)
-            target += f".{target_column}"
+        target_column = scope.column_name(link.target, link.target_column)
+        target += f".{target_column}"
         explanation = {
             "copy": f"{target} is a copy of {source}.",
             "renamed": f"{target} is {source}, renamed.",

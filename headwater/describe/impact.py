@@ -25,6 +25,7 @@ _HOW = {
     "built": "Is built from {}.",
     "declared": "Is declared to be derived from {}.",
     "used": "Uses {}.",
+    "mentions": "Refers to {}.",
     "points": "Points at the key of {}.",
     "unknown": "Possibly affected: what it does with {} could not be analysed.",
 }

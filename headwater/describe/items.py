@@ -11,9 +11,9 @@ from headwater.results.graph import Status
 from headwater.results.lineage import Neighbour
 from lineage.builds import lags, own_lag
 from lineage.links import BUILT, Tie, reach, ties_of
-from lineage.metrics import metric_problems
 from lineage.records import Approval, Build, Item
 from lineage.scope import Scope
+from lineage.usages import problem_of
 from store.records import DataVersion
 
 
@@ -32,20 +32,23 @@ class Standing:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
         self._lags = lags(scope)
-        self._broken = metric_problems(scope)
 
     def status(self, item: Item) -> Status:
         if item.deleted:
             return "deleted"
-        return "broken" if item.item in self._broken else self._lags.get(item.item, "ok")
+        return "broken" if problem_of(self._scope, item.item) else self._lags.get(item.item, "ok")
 
     def troubled(self) -> list[str]:
-        return list(self._lags | self._broken)
+        return [
+            id_
+            for id_ in self._scope.links.upstream
+            if id_ in self._lags or problem_of(self._scope, id_)
+        ]
 
     def problem(self, id_: str) -> str | None:
         scope = self._scope
-        if id_ in self._broken or id_ not in self._lags:
-            return self._broken.get(id_)
+        if (broken := problem_of(scope, id_)) or id_ not in self._lags:
+            return broken
         for upstream in reach(scope.links.upstream, [id_], (*BUILT, "used")):
             if own_lag(scope, upstream) == "failed" and (
                 build := scope.state.latest(Build, upstream)

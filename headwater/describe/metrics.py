@@ -15,8 +15,12 @@ def metric_lineage(scope: Scope, item: Item) -> MetricLineage:
     draft = scope.state.latest(Approval, item.item) is None
     return MetricLineage(
         **common_lineage(scope, item, Standing(scope)),
-        summary=f"{item.name} is at version {definition.version}: {definition.statement}",
+        summary=f"{item.name} is at version {definition.version}: {definition.spec.description}",
         metric_version=definition.version,
         draft=draft,
-        read=tuple(read_of(scope, scope.stored(id_)) for id_ in definition.inputs),
+        read=tuple(
+            read_of(scope, scope.stored(id_))
+            for id_ in definition.inputs
+            if scope.item(id_).kind == "dataset"
+        ),
     )

@@ -12,6 +12,7 @@ class MetricResult(Rows):
     read: tuple[Read, ...]
     metric_version: int
     draft: bool
+    notes: list[str]
     snapshot: int
 
 

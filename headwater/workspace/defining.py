@@ -10,11 +10,11 @@ from headwater.describe.impact import impact_result
 from headwater.results.lineage import Defined, Impact, Refreshed
 from headwater.workspace.door import Calls, Door, operation
 from headwater.workspace.landing import Progress, by_name
+from lineage.approving import stage_approval
 from lineage.builds import lags
 from lineage.defining import stage_definition
 from lineage.impact import item_impact
 from lineage.items import stage_delete, stage_rename, stage_restore
-from lineage.metrics import stage_approval
 from lineage.records import Definition, Item
 from lineage.scope import Scope
 from lineage.specs import parse_spec

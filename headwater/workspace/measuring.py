@@ -2,28 +2,61 @@
 
 from __future__ import annotations
 
-from headwater.describe.data import read_of
+from collections.abc import Sequence
+from datetime import datetime
+
+from headwater.describe.answers import metric_result
 from headwater.results.metrics import MetricResult
-from headwater.workspace.door import At, Calls, operation
-from lineage.metrics import evaluate
-from lineage.records import Approval
+from headwater.workspace.door import At, Calls, Door, operation, read_at
+from lineage.metrics import Formula, Question, Viewpoint, formula, leaves
+from store.errors import HeadwaterError
+
+By = str | Sequence[str] | None
+
+
+def viewpoint_at(door: Door, at: At) -> Viewpoint:
+    """The settled snapshot that `at` means. "Today" is that time, or else the present."""
+    when = read_at(at)
+    scope = door.scope(when, settled=True)
+    if isinstance(when, int) and when:
+        return Viewpoint.of(scope, scope.state.log.snapshot(when).at)
+    return Viewpoint.of(scope, when if isinstance(when, datetime) else datetime.now().astimezone())
+
+
+def listed(names: By) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names or ()
+
+
+def own_dataset(viewpoint: Viewpoint, metric: Formula) -> str:
+    """The one dataset whose data versions a metric can be asked at."""
+    scope = viewpoint.scope
+    first, *others = dict.fromkeys(leaf.root for leaf in leaves(scope, [metric]))
+    if others:
+        raise HeadwaterError(
+            f"{scope.name(metric.metric)} rests on {', '.join(map(scope.name, [first, *others]))}, "
+            "each with data versions of its own. Ask for it at a snapshot or a time instead."
+        )
+    return first
 
 
 class Measuring(Calls):
     @operation("read")
-    def metric(self, name: str, *, at: At = None) -> MetricResult:
-        """A metric's value at the newest settled snapshot, or an earlier one."""
-        scope = self._door.scope(at, settled=True)
-        item = scope.find(name, "metric")
-        definition = scope.definition(item.item)
-        assert definition is not None
-        frame = evaluate(scope, definition)
-        return MetricResult(
-            name=item.name,
-            frame=frame,
-            value=frame.item(),
-            read=tuple(read_of(scope, scope.stored(id_)) for id_ in definition.inputs),
-            metric_version=definition.version,
-            draft=scope.state.latest(Approval, item.item) is None,
-            snapshot=scope.state.number,
-        )
+    def metric(
+        self,
+        name: str,
+        by: By = None,
+        where: str | None = None,
+        at: At = None,
+        data_version: int | None = None,
+        metric_version: int | None = None,
+    ) -> MetricResult:
+        """A metric's value, or its value for each group, at a settled snapshot.
+
+        `by` names columns that its dataset reaches, or periods: `month`, or `month(order_date)`.
+        """
+        viewpoint = viewpoint_at(self._door, at)
+        scope = viewpoint.scope
+        metric = formula(scope, scope.find(name, "metric").item, metric_version)
+        if data_version is not None:
+            viewpoint = viewpoint.at_data_version(own_dataset(viewpoint, metric), data_version)
+        return metric_result(viewpoint, Question.bind(scope, [metric], listed(by), where))
