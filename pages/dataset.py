@@ -24,7 +24,7 @@ show_news()
 
 of_rows = {"Data": data_tab, "History": history_tab, "Changes": changes_tab}
 labels = [*of_rows, "Structure", *["SQL"] * about.built, "Lineage"]
-tabs = st.tabs(labels, **in_url("tab", labels, "Data", resets=("page", "from", "edit")))
+tabs = st.tabs(labels, **in_url("tab", labels, "Data", resets=("page", "from", "only", "edit")))
 label, tab = next((label, tab) for label, tab in zip(labels, tabs, strict=True) if tab.open)
 with tab:
     if label == "Lineage":

@@ -21,7 +21,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         label_visibility="collapsed",
         live=True,
         width=460,
-        key="search",
+        key="find",
         bind="query-params",
     ).strip()
 show_news()

@@ -24,6 +24,12 @@ ICONS = {
 }
 
 _KEY = "key."
+_FOLLOW = """<style>.st-key-follow { position: absolute; opacity: 0 }</style>
+<script>(function follow(frames) {
+    const link = document.querySelector(".st-key-follow a");
+    if (link) link.click();
+    else if (frames) requestAnimationFrame(() => follow(frames - 1));
+})(300)</script>"""
 
 
 def page_link(page: str, label: str, icon: str | None = None, **parameters: object) -> None:
@@ -38,6 +44,13 @@ def item_link(kind: str, name: str, label: str | None = None, **parameters: obje
 
 def go(page: str, **parameters: object) -> NoReturn:
     st.switch_page(_page(page), query_params=_query(parameters))
+
+
+def follow_link(page: str, **parameters: object) -> None:
+    """Like `go`, but Back returns here: `go` leaves a step between, with this page's state lost."""
+    with st.container(key="follow"):
+        page_link(page, "Open", **parameters)
+        st.html(_FOLLOW, unsafe_allow_javascript=True)
 
 
 def row_parameters(dataset: str, key: Mapping[str, object]) -> dict[str, object]:

@@ -9,6 +9,7 @@ import streamlit as st
 
 from headwater import sentences
 from headwater.downloads import as_file
+from headwater.results.data import DiffResult
 from headwater.results.loads import LoadPreview
 from headwater.ui.actions import for_browser
 from headwater.ui.diffs import show_counts, show_diff
@@ -30,7 +31,7 @@ def show_effects(preview: LoadPreview) -> None:
     show_counts(preview.added, preview.changed, preview.removed)
     # A first load's rows are all new, and have just been shown as they were read.
     if preview.parent:
-        show_diff(preview.sample, rows=8)
+        show_diff(_gravest_first(preview.sample), rows=8)
         total = preview.added + preview.changed + preview.removed
         if total > preview.sample.frame.height:
             st.caption(f"Showing {preview.sample.frame.height:,} of these {total:,} rows.")
@@ -43,6 +44,13 @@ def show_effects(preview: LoadPreview) -> None:
         show_frame(pl.DataFrame(moves, ["Metric", "Now", "After this load"], orient="row"))
     if preview.rebuilt:
         st.caption(plain(f"It would rebuild {sentences.listing(preview.rebuilt)}."))
+
+
+def _gravest_first(diff: DiffResult) -> DiffResult:
+    """Removed, changed, added, since only the first few rows are in sight."""
+    kinds = diff.frame.to_series(0)
+    order = pl.concat([(kinds == kind).arg_true() for kind in ("removed", "changed", "added")])
+    return diff.model_copy(update={"frame": diff.frame[order], "marks": diff.marks[order]})
 
 
 def show_structure_changes(preview: LoadPreview, key: str) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 import polars as pl
@@ -30,8 +30,12 @@ def show_frame(
     selectable: bool = False,
     marks: Marks | None = None,
     height: int | Literal["auto", "content"] = "auto",
+    on_header: Callable[[str], None] | None = None,
 ) -> int | None:
-    """Shows a frame. If `selectable`, returns the row in which a cell was clicked, from 0."""
+    """Shows a frame. If `selectable`, returns the row in which a cell was clicked, from 0.
+
+    A click on a header sorts only the rows that are shown, unless `on_header` is there to take it.
+    """
     # Streamlit gives names such as "" and "_index" a meaning of its own.
     fields = {
         name: name if name[:1].isalnum() else f"#{position} {name}"
@@ -49,16 +53,21 @@ def show_frame(
         "placeholder": "",
     }
     place = st.container(key=key)
-    if not selectable or shown.is_empty():
+    if not (selectable or on_header) or shown.is_empty():
         place.dataframe(data, **options)
         return None
     # A click belongs to the rows that were showing, so other rows get a new widget.
-    rows = hash(tuple(shown.hash_rows()))
-    event = place.dataframe(
-        data, key=f"{key}-{rows}", on_select="rerun", selection_mode="single-cell", **options
-    )
-    cells = event["selection"]["cells"]
-    return cells[0][0] if cells else None
+    sorts = st.session_state.get(f"{key}-sorts", 0)
+    widget = f"{key}-{hash(tuple(shown.hash_rows()))}-{sorts}"
+
+    def clicked() -> None:
+        if on_header and (picked := st.session_state[widget]["selection"]["columns"]):
+            st.session_state[f"{key}-sorts"] = sorts + 1
+            on_header(frame.columns[shown.columns.index(picked[0])])
+
+    options["selection_mode"] = ["single-cell", "single-column"] if on_header else "single-cell"
+    cells = place.dataframe(data, key=widget, on_select=clicked, **options)["selection"]["cells"]
+    return cells[0][0] if cells and selectable else None
 
 
 def height_for(frame: pl.DataFrame, most_rows: int) -> int | Literal["content"]:

@@ -29,7 +29,7 @@ def open_page(tmp_path, monkeypatch):
     # Links name pages relative to the app's script, which AppTest keeps in a folder of its own.
     monkeypatch.setattr(navigation, "_page", lambda name: PROJECT / "pages" / f"{name}.py")
 
-    def run(page, **query):
+    def run(page, /, **query):
         app = AppTest.from_string("from app import main\nmain()", default_timeout=60).run()
         app.switch_page(str(PROJECT / "pages" / f"{page}.py"))
         app.query_params.update({name: str(value) for name, value in query.items()})

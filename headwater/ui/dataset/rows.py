@@ -8,11 +8,12 @@ from math import ceil
 import streamlit as st
 
 from headwater import Workspace, sentences
+from headwater.results.data import DiffResult
 from headwater.results.lineage import DatasetLineage
 from headwater.ui.diffs import show_counts, show_diff
 from headwater.ui.navigation import (
     drop_from_url,
-    go,
+    follow_link,
     in_url,
     number_in_url,
     page_link,
@@ -22,6 +23,8 @@ from headwater.ui.tables import height_for, show_frame
 from headwater.ui.text import plain
 
 _PAGE = 100
+# After "All", in the order in which a diff lists them.
+_KINDS = ("All", "Added", "Changed", "Removed")
 
 
 def data_tab(ws: Workspace, about: DatasetLineage) -> None:
@@ -65,16 +68,18 @@ def data_tab(ws: Workspace, about: DatasetLineage) -> None:
         return
     key = ws.datasets.key_at(about.name, about.data_version).names
     height = height_for(page.frame, 14)
-    clicked = show_frame(page.frame, key="rows", selectable=bool(key), height=height)
+    clicked = show_frame(
+        page.frame, key="rows", selectable=bool(key), height=height, on_header=_sort_by
+    )
+    _footer(about, page.total, clickable=bool(key))
     if clicked is not None:
         _open_row(about.name, key, page.frame.row(clicked, named=True))
-    _footer(about, page.total, clickable=bool(key))
 
 
 def changes_tab(ws: Workspace, about: DatasetLineage) -> None:
     """From the version in `from` to the one that the page is at."""
     new, versions = about.data_version, range(about.newest_version, 0, -1)
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         starts = [*versions, 0]
         old = st.selectbox(
             "From",
@@ -85,22 +90,47 @@ def changes_tab(ws: Workspace, about: DatasetLineage) -> None:
         )
         tied = in_url("version", versions, about.newest_version, resets=("page",), place="to")
         st.selectbox("To", versions, format_func=_version_name, width=230, **tied)
-    diff = ws.diff(about.name, old, new, offset=_offset(), limit=_PAGE)
-    total = diff.added + diff.changed + diff.removed
+        kind = st.segmented_control(
+            "Rows to show",
+            _KINDS,
+            required=True,
+            label_visibility="collapsed",
+            **in_url("only", _KINDS, "All", resets=("page",)),
+        )
+    diff, total = _page_of_changes(ws, about.name, old, new, kind)
     _keep_in_range(total)
     show_counts(diff.added, diff.changed, diff.removed)
     if old and len({read.structure_version for read in diff.read}) > 1:
         label = "The structure changed too"
         page_link("dataset", label, ":material/rule:", name=about.name, tab="structure")
     if not total:
-        st.info("These two versions hold the same rows.", icon=":material/equal:")
+        none = (
+            "These two versions hold the same rows."
+            if kind == "All"
+            else f"No row was {kind.lower()}."
+        )
+        st.info(none, icon=":material/equal:")
         return
     if counts := [f"{c.name} ({c.changed:,})" for c in diff.columns if c.changed]:
         st.caption(plain(f"Changed cells, shown as before → after: {sentences.listing(counts)}."))
     key = ws.datasets.key_at(about.name, new).names
-    if clicked := show_diff(diff, key="changes", selectable=bool(key)):
-        _open_row(about.name, key, clicked)
+    clicked = show_diff(diff, key="changes", selectable=bool(key))
     _footer(about, total, clickable=bool(key))
+    if clicked:
+        _open_row(about.name, key, clicked)
+
+
+def _page_of_changes(
+    ws: Workspace, dataset: str, old: int, new: int, kind: str
+) -> tuple[DiffResult, int]:
+    """One page, and how many rows there are of that kind."""
+    diff = ws.diff(dataset, old, new, offset=_offset(), limit=_PAGE)
+    counts = [diff.added, diff.changed, diff.removed]
+    if kind == "All":
+        return diff, sum(counts)
+    place = _KINDS.index(kind) - 1
+    offset, limit = sum(counts[:place]) + _offset(), min(_PAGE, max(counts[place] - _offset(), 0))
+    return ws.diff(dataset, old, new, offset=offset, limit=limit), counts[place]
 
 
 def _version_name(number: int) -> str:
@@ -108,7 +138,7 @@ def _version_name(number: int) -> str:
 
 
 def _open_row(dataset: str, key: Mapping[str, str], row: Mapping[str, object]) -> None:
-    go("row", **row_parameters(dataset, {now: row[then] for now, then in key.items()}))
+    follow_link("row", **row_parameters(dataset, {now: row[then] for now, then in key.items()}))
 
 
 def _offset() -> int:
@@ -117,6 +147,13 @@ def _offset() -> int:
 
 def _to_first_page() -> None:
     drop_from_url("page")
+
+
+def _sort_by(column: str) -> None:
+    state = st.session_state
+    state["descending"] = state["sort"] == column and not state["descending"]
+    state["sort"] = column
+    _to_first_page()
 
 
 def _keep_in_range(total: int) -> None:
@@ -136,7 +173,10 @@ def _footer(about: DatasetLineage, total: int, *, clickable: bool) -> None:
         if pages > 1:
             page = first // _PAGE + 1
             key = f"page-{page}"
-            st.pagination(pages, default=page, key=key, on_change=_turn_to, args=(key,))
+            width = 46 * (min(pages, 7) + 2) + 60 * (pages > 99)
+            st.pagination(
+                pages, default=page, width=width, key=key, on_change=_turn_to, args=(key,)
+            )
 
 
 def _turn_to(key: str) -> None:

@@ -32,12 +32,14 @@ def structure_tab(ws: Workspace, about: DatasetLineage) -> None:
     with left:
         st.subheader("Columns", anchor=False)
         show_frame(pl.DataFrame([_column_row(column, schema.key) for column in schema.columns]))
-        _versions(ws, schema)
-    with right:
         if about.built:
             st.caption("Its columns and key come from its SQL: change them on the SQL tab.")
-        elif about.version and about.data_version == about.newest_version:
+    editable = not about.built and 0 < about.data_version == about.newest_version
+    with right:
+        if editable:
             _editor(ws, schema)
+    with left if editable else right:
+        _versions(ws, schema)
     column_origins_panel(ws, about.name)
 
 

@@ -87,7 +87,10 @@ def _overview(batches: Sequence[Sequence[Piece]], jobs: Sequence[Job | None]) ->
             continue
         structure = sentences.listing(preview.structure_sentences) * preview.needs_approval
         cautions = filter(None, [preview.warning, structure and f"Needs approval: {structure}."])
-        st.markdown(" ".join([plain(preview.summary), *(f"**{plain(c)}**" for c in cautions)]))
+        rest = f"Then {sentences.count(len(batch) - 1, 'more file')}." * (len(batch) > 1)
+        st.markdown(
+            " ".join([plain(preview.summary), *(f"**{plain(c)}**" for c in cautions), rest])
+        )
 
 
 def _confirmation(ws: Workspace, desk: Desk, jobs: list[Job]) -> None:
