@@ -26,13 +26,14 @@ with st.container(horizontal=True, vertical_alignment="center"):
         **synced("show", "Catalog" if in_catalog else "Graph", str.lower),
     )
 
+show_news()
 if not newest_snapshot(ws):
     st.info("There is nothing to draw yet. Upload a file, and it appears here with its source.")
     page_link("upload", "Upload a file", ":material/upload:")
     st.stop()
 
+# One container whatever is in it, so that the graph keeps its place and is not drawn anew.
 with st.container():
-    show_news()
     if in_catalog:
         catalog(ws)
     focus = None

@@ -10,7 +10,7 @@ from headwater.ui.session import workspace
 ws = workspace()
 at = snapshot_in_url(ws)
 
-st.title("Query", anchor=False)
+st.container(horizontal=True).title("Query", anchor=False)
 work, side = st.columns([2.9, 1])
 with work:
     sql = sql_editor("sql", bind="query-params", placeholder="SELECT * FROM a_dataset")

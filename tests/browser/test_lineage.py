@@ -133,6 +133,28 @@ def test_a_refused_delete_names_the_readers(page, visit):
     expect(dialog.get_by_role("button", name="Delete this")).to_have_count(0)
 
 
+def test_an_unsaved_edit_outlives_a_visit_to_another_tab(page, visit):
+    visit("/dataset?name=sales&tab=SQL")
+    editor = page.get_by_role("textbox", name="SQL")
+    editor.fill("SELECT unfinished")
+    for tab in ("Structure", "SQL"):
+        page.get_by_role("tab", name=tab, exact=True).click()
+        wait_until_idle(page)
+    expect(editor).to_have_value("SELECT unfinished")
+
+
+def test_a_query_of_the_past_is_saved_as_a_dataset(page, visit):
+    visit("/query?at=12&sql=SELECT 1 AS one")
+    press(page, "Data at snapshot 12")
+    expect(page.get_by_role("slider", name="Snapshot")).to_have_value("12")
+    page.keyboard.press("Escape")
+    press(page, "Save as a dataset")
+    page.get_by_role("textbox", name="Name").fill("one")
+    press(page, "Save the dataset")
+    expect(page).to_have_url(re.compile(r"/dataset\?name=one$"))
+    expect(page.get_by_text("Saved version 1 of the dataset one")).to_be_visible()
+
+
 def test_a_querys_result_is_downloaded(page, visit):
     visit("/query")
     page.get_by_role("textbox", name="SQL").fill("SELECT count(*) AS n FROM products")

@@ -36,10 +36,27 @@ def test_a_column_shows_its_origin_chain_and_its_impact(demo, open_page):
     assert [code.value for code in app.code] == ["o.quantity * p.cost"]
 
 
+def test_choosing_a_search_result_starts_from_it(demo, open_page):
+    app = open_page("lineage", lookup="budget", upstream=0)
+    app.button(key=f"hit-{id_of(demo, 'budget')}-").click().run()
+    assert "Open this dataset" in links(app)
+    assert app.text_input(key="url-lookup").value == ""
+
+
 def test_the_table_has_the_graphs_links(demo, open_page):
-    table = open_page("lineage", name="sales", table="yes").dataframe[0].value
+    table = open_page("lineage", name="sales", table="yes").table[0].value
     inputs = table[table["Item"] == "sales"]["Depends on"]
     assert set(inputs) == {"orders", "customers", "products"}
+
+
+def test_a_long_table_is_whole_and_a_long_impact_leaves_nothing_out(ws, load, open_page):
+    load("hub", "n\n1\n")
+    for number in range(110):
+        ws.define({"kind": "dataset", "name": f"reader_{number}", "derived_from": ["hub"]})
+    app = open_page("lineage", table="yes", node=id_of(ws, "hub"), node_column="n")
+    table, rest = (each.value for each in app.dataframe)
+    linked = [label for label in links(app) if label.startswith("reader")]
+    assert table["Item"].str.startswith("reader").sum() == len({*linked, *rest["Item"]}) == 110
 
 
 def test_the_past_is_drawn_under_its_old_names_and_links_to_todays(ws, load, open_page):
@@ -122,7 +139,7 @@ def test_names_stay_text(ws, load, open_page):
     node, copy = id_of(ws, MARKUP), id_of(ws, "copy")
     for query in (
         {"name": MARKUP},
-        {"find": "<b>"},
+        {"lookup": "<b>"},
         {"at": 1},
         {"source": node, "target": copy},
         {"node": node, "node_column": MARKUP},

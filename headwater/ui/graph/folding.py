@@ -28,7 +28,6 @@ class _Reached(NamedTuple):
 def fold_crowds(graph: Graph, selected: str | None, opened: Mapping[str, int]) -> Graph:
     """The graph to draw. `opened` says how many batches were asked for, by the id of the fold."""
     nodes = {node.id: node for node in graph.nodes}
-    kept = {graph.focus, selected} | {n.id for n in graph.nodes if n.lit or n.lit_columns}
     stand_ins: dict[str, str] = {}
     counts = []
     for fold, crowd in _crowds(graph, nodes).items():
@@ -36,7 +35,9 @@ def fold_crowds(graph: Graph, selected: str | None, opened: Mapping[str, int]) -
         if len(crowd) <= MOST_IN_CROWD and abreast <= MOST_ABREAST:
             continue
         shown = (SHOWN_OF_FAN if abreast > 2 else SHOWN_OF_CHAIN) + BATCH * opened.get(fold, 0)
-        hidden = [nodes[reached.node] for reached in crowd[shown:] if reached.node not in kept]
+        # A column's path comes first, but may be a crowd itself.
+        members = sorted((nodes[reached.node] for reached in crowd), key=lambda node: not node.lit)
+        hidden = [node for node in members[shown:] if node.id != selected]
         if len(hidden) > 1:
             counts.append(_count(fold, hidden))
             stand_ins |= {node.id: fold for node in hidden}
@@ -55,10 +56,15 @@ def _crowds(graph: Graph, nodes: Mapping[str, Node]) -> dict[str, list[_Reached]
     for source, target in sorted(pairs, key=lambda pair: nodes[pair[0]].status == "ok"):
         inputs[target].append(source)
     focus = [node for node in nodes if node == graph.focus]
+    # With no focus, the sources whose datasets are read the most.
+    roots = sorted(
+        (node for node in nodes if not inputs[node]),
+        key=lambda node: (-sum(len(readers[fed]) for fed in readers[node]), nodes[node].name),
+    )
     walks = [
         ("downstream", focus, readers),
         ("upstream", focus, inputs),
-        ("other", [node for node in nodes if not inputs[node]], readers),
+        ("other", roots, readers),
         # Only a loop of declared links is reached by none of the above.
         ("other", list(nodes), readers),
     ]
@@ -102,6 +108,7 @@ def _count(fold: str, hidden: Sequence[Node]) -> Node:
         name=f"{len(hidden):,} more {plural}",
         lane=hidden[0].lane,
         caption=f"{troubled:,} to check" if troubled else invitation,
+        lit=any(node.lit for node in hidden),
     )
 
 
@@ -114,7 +121,12 @@ def _rerouted(graph: Graph, stand_ins: Mapping[str, str]) -> tuple[Link, ...]:
         if ends == (link.source, link.target):
             direct.append(link)
         elif ends[0] != ends[1]:
-            merged[ends].append(link)
+            # A lit path still meets its column, at the end that stays in sight.
+            columns = (
+                link.source_column if link.lit and ends[0] == link.source else None,
+                link.target_column if link.lit and ends[1] == link.target else None,
+            )
+            merged[ends, columns].append(link)
     return (
         *direct,
         *(
@@ -122,9 +134,12 @@ def _rerouted(graph: Graph, stand_ins: Mapping[str, str]) -> tuple[Link, ...]:
                 source=source,
                 target=target,
                 style=Counter(link.style for link in links).most_common(1)[0][0],
+                source_column=columns[0],
+                target_column=columns[1],
+                lit=any(link.lit for link in links),
                 behind=any(link.behind for link in links),
                 explanation=f"Stands for {len(links):,} {'links' if links[1:] else 'link'}.",
             )
-            for (source, target), links in merged.items()
+            for ((source, target), columns), links in merged.items()
         ),
     )

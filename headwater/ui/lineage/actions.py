@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from typing import NoReturn
+
 import streamlit as st
 
 from headwater import HeadwaterError, Workspace
 from headwater.results.base import ItemRef
 from headwater.sentences import count
 from headwater.ui.actions import finish, refusal_shown
-from headwater.ui.lineage.items import MOST_LINKED, impact_list
+from headwater.ui.lineage.items import impact_list, narrowed
 from headwater.ui.navigation import ICONS, go
 from headwater.ui.text import plain
 
@@ -22,17 +24,19 @@ def item_actions(ws: Workspace, kind: str, name: str) -> None:
             _delete(ws, kind, name)
 
 
+def finish_at(news: str, page: str, **parameters: object) -> NoReturn:
+    """Like `finish`, but on another page."""
+    st.session_state["news"] = news
+    go(page, **parameters)
+
+
 def deleted_items(ws: Workspace) -> None:
     items = ws.catalog(deleted=True).items
     # A dataset's uploads come back with it.
     items = [item for item in items if (item.kind, item.caption) != ("source", "uploads")]
     if not items:
         st.caption("Nothing has been deleted.")
-    if len(items) > MOST_LINKED:
-        wanted = st.text_input("Find a deleted item", live=True).strip().casefold()
-        items = [item for item in items if wanted in item.name.casefold()]
-        st.caption(f"Showing {min(len(items), MOST_LINKED)} of {len(items):,}.")
-    for item in items[:MOST_LINKED]:
+    for item in narrowed("Find a deleted item", items):
         with st.container(horizontal=True, vertical_alignment="center"):
             facts = plain(f"{item.kind} · {item.caption}")
             st.markdown(f"{ICONS[item.kind]} {plain(item.name)} &nbsp; :gray[{facts}]")
@@ -57,8 +61,8 @@ def _rename(ws: Workspace, kind: str, name: str) -> None:
     st.caption("Bookmarks, and scripts that call it by name, will need the new name.")
     if st.button("Rename", key="confirm-rename", type="primary"):
         with refusal_shown():
-            st.toast(plain(ws.rename(qualified, new_name).summary))
-            go(kind, name=new_name)
+            ws.rename(qualified, new_name)
+            finish_at(f"Renamed {name} to {new_name}.", kind, name=new_name)
 
 
 @st.dialog("Delete", icon=":material/delete:")
@@ -72,8 +76,8 @@ def _delete(ws: Workspace, kind: str, name: str) -> None:
         impact_list(ws.impact(qualified).items)
         return
     st.markdown(
-        f"Delete the {kind} {plain(name)}? Its history is kept, and you can restore it from the "
-        "catalog on the Lineage page."
+        f"Delete the {kind} {plain(name)}? Its history is kept, and you can restore it under "
+        "Settings."
     )
     if users:
         st.warning(f"This affects {count(len(users), 'item')}.", icon=":material/warning:")
@@ -81,5 +85,4 @@ def _delete(ws: Workspace, kind: str, name: str) -> None:
     if st.button(f"Delete this {kind}", key="confirm-delete", type="primary"):
         with refusal_shown():
             ws.delete(qualified)
-            st.toast(f"Deleted {plain(name)}.")
-            go("home")
+            finish_at(f"Deleted {name}. You can restore it under Settings.", "home")

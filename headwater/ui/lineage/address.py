@@ -14,7 +14,7 @@ from headwater.ui.navigation import number_in_url
 Parameter = str | int | Sequence[str] | None
 
 _LINK = ("source", "target", "source_column", "target_column")
-_NO_SELECTION: dict[str, Parameter] = dict.fromkeys(["node", "node_column", *_LINK])
+_NO_SELECTION: dict[str, Parameter] = dict.fromkeys(["lookup", "node", "node_column", *_LINK])
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +62,8 @@ def synced(name: str, value: object, spell: Callable[[Any], Parameter] | None = 
     Unlike a widget that Streamlit binds, this leaves clicks elsewhere free to change the URL too.
     """
     key = f"url-{name}"
-    if key not in st.session_state or st.session_state[key] != value:
+    # Set on every run, for a widget that appears late, but never under someone who is typing.
+    if not isinstance(value, str) or st.session_state.get(key) != value:
         st.session_state[key] = value
 
     def write() -> None:
@@ -96,5 +97,5 @@ def open_or_close(node: str) -> None:
 
 def start_from(name: str | None, node: str | None = None, column: str | None = None) -> None:
     """Puts an item in focus on the Lineage page, or with no name, the whole workspace."""
-    fresh = dict.fromkeys(["opened", "more_upstream", "more_downstream", "find"])
+    fresh = dict.fromkeys(["opened", "more_upstream", "more_downstream"])
     change(**_NO_SELECTION | fresh | {"name": name, "node": node, "node_column": column})

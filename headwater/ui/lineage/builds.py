@@ -10,7 +10,7 @@ import streamlit as st
 
 from headwater import Workspace
 from headwater.results.lineage import ItemLineage, Refreshed
-from headwater.ui.actions import finish, refusal_shown
+from headwater.ui.actions import refusal_shown
 from headwater.ui.text import plain
 
 
@@ -30,11 +30,11 @@ def build_progress() -> Iterator[Callable[[str, int, int], None]]:
 
 
 def built(result: Refreshed) -> NoReturn:
-    """Like `finish`, but a failed build is not announced as a success."""
-    if result.failed_builds:
-        st.toast(plain(result.summary), icon=":material/error:", duration="infinite")
-        st.rerun()
-    finish(result.summary)
+    """Ends a write made far down a page, so its news floats. News of a failed build stays."""
+    failed = bool(result.failed_builds)
+    icon = ":material/error:" if failed else ":material/check_circle:"
+    st.toast(plain(result.summary), icon=icon, duration="infinite" if failed else "long")
+    st.rerun()
 
 
 def refresh_button(ws: Workspace, key: str) -> None:

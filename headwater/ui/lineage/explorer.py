@@ -19,6 +19,8 @@ from headwater.ui.tables import show_frame
 from headwater.ui.text import plain
 
 _ALL = "All"
+# A screen reader gets all of a static table, but the browser is slow to draw a long one.
+_MOST_STATIC_ROWS = 100
 
 
 def item_graph(ws: Workspace, kind: str, name: str) -> None:
@@ -70,19 +72,27 @@ def explore(ws: Workspace, focus: Node | None, *, height: int, embedded: bool = 
     picture, panel = st.columns([2.9, 1])
     with picture:
         if _as_table():
-            facts = graph_table(graph)
-            filled = [column.name for column in facts if column.count()]
-            show_frame(facts.select(filled), key="graph-table", height=height)
+            _table(graph, height)
         else:
             drawn = _uncluttered(graph)
             draw_graph(drawn, key="graph", selected=view.selected, height=height, on_click=follow)
     with panel.container(key="details", border=True, height=height), refusal_shown():
-        if not embedded and (wanted := st.query_params.get("find", "").strip()):
+        if not embedded and (wanted := st.query_params.get("lookup", "").strip()):
             search_results(ws, wanted)
         else:
             if notice:
                 st.info(plain(notice))
             details(ws, graph, view, embedded=embedded)
+
+
+def _table(graph: Graph, height: int) -> None:
+    facts = graph_table(graph)
+    facts = facts.select(column.name for column in facts if column.count())
+    if not 0 < facts.height <= _MOST_STATIC_ROWS:
+        show_frame(facts, key="graph-table", height=height)
+        return
+    cells = {column.name: [plain(cell or "") for cell in column] for column in facts}
+    st.table(cells, height=height, hide_index=True, alt="The graph's items and their links")
 
 
 def _uncluttered(graph: Graph) -> Graph:

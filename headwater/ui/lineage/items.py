@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from decimal import Decimal
+from typing import TypeVar
 
 import polars as pl
 import streamlit as st
@@ -11,12 +12,15 @@ from streamlit.delta_generator import DeltaGenerator
 
 from headwater import Workspace
 from headwater.results.base import ItemRef
+from headwater.results.graph import Node
 from headwater.results.lineage import Affected, ItemLineage
 from headwater.sentences import count, listing
 from headwater.ui.navigation import ICONS, item_link, page_link
 from headwater.ui.tables import show_frame
 from headwater.ui.text import plain
 from headwater.ui.words import badge
+
+Named = TypeVar("Named", bound=ItemRef | Node)
 
 # Each link is an element of its own, and thousands of those would stall the browser.
 MOST_LINKED = 20
@@ -74,6 +78,16 @@ def shown_value(value: object) -> str:
     if isinstance(value, Decimal):
         return f"{value:,f}"
     return f"{value:,}" if type(value) in (int, float) else str(value)
+
+
+def narrowed(label: str, items: Sequence[Named]) -> Sequence[Named]:
+    """A short list as it is. A long one gets a search box, and gives the first that match."""
+    if len(items) <= MOST_LINKED:
+        return items
+    wanted = st.text_input(label, live=True).strip().casefold()
+    found = [item for item in items if wanted in item.name.casefold()]
+    st.caption(f"Showing {min(len(found), MOST_LINKED)} of {len(found):,}.")
+    return found[:MOST_LINKED]
 
 
 def impact_list(items: Sequence[Affected]) -> None:

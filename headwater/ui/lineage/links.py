@@ -167,6 +167,6 @@ def _verdict(pointer: PointedAt) -> str:
     if pointer.dangling is None:
         return ":red-badge[:material/error: Cannot be checked]"
     if pointer.dangling == 0:
-        return ":green-badge[:material/check: No row points at nothing]"
+        return ":green-badge[:material/check: 0 rows point at nothing]"
     verb = "points" if pointer.dangling == 1 else "point"
     return f":orange-badge[:material/warning: {count(pointer.dangling, 'row')} {verb} at nothing]"

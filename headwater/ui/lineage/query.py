@@ -12,10 +12,10 @@ from headwater.results.lineage import DatasetLineage
 from headwater.sentences import count
 from headwater.ui.actions import refusal_shown, remembered, session_memory
 from headwater.ui.lineage import saving
+from headwater.ui.lineage.actions import finish_at
 from headwater.ui.lineage.editor import fault_shown, select_all
-from headwater.ui.lineage.items import MOST_LINKED, datasets_named, linked
+from headwater.ui.lineage.items import datasets_named, linked, narrowed
 from headwater.ui.lineage.timeline import newest_snapshot
-from headwater.ui.navigation import go
 from headwater.ui.tables import show_frame
 from headwater.ui.text import plain
 
@@ -82,8 +82,7 @@ def _save(ws: Workspace, sql: str, columns: list[str], *, in_the_past: bool) -> 
         size = f"{count(preview.row_count, 'row')} and {count(len(preview.columns), 'column')}"
         st.caption(f"It will have {size}.")
         if result := saving.save_button(ws, definition, "Save the dataset"):
-            st.toast(plain(result.summary))
-            go("dataset", name=result.name)
+            finish_at(result.summary, "dataset", name=result.name)
 
 
 def _require_unused(ws: Workspace, name: str) -> None:
@@ -106,12 +105,9 @@ def reference(ws: Workspace, at: int | None, editor: str) -> None:
     st.markdown("**Datasets**")
     if not datasets:
         st.caption("There are none yet. Upload a file to have something to query.")
-    if len(datasets) > MOST_LINKED:
-        wanted = st.text_input("Find a dataset", live=True).strip().casefold()
-        datasets = [node for node in datasets if wanted in node.name.casefold()]
-        st.caption(f"Showing {min(len(datasets), MOST_LINKED)} of {len(datasets):,}.")
+    shown = narrowed("Find a dataset", datasets)
     with st.container(gap="xsmall"):
-        for node in datasets[:MOST_LINKED]:
+        for node in shown:
             label = f"{plain(node.name)} &nbsp;:gray[{node.lane}]"
             entry = st.expander(label, key=f"reference-{node.id}", on_change="rerun")
             if entry.open:

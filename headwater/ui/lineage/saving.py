@@ -17,6 +17,7 @@ from headwater.ui.lineage.items import datasets_named, impact_list, linked_row, 
 from headwater.ui.lineage.timeline import newest_snapshot
 from headwater.ui.tables import show_frame
 from headwater.ui.text import plain
+from headwater.ui.words import sentence
 
 _LANES = ("bronze", "silver", "gold")
 
@@ -73,9 +74,7 @@ def consequences(ws: Workspace, preview: BuildPreview) -> None:
     for column in preview.broken_columns:
         with st.container(border=True):
             title = f"{plain(column.column)} is used by {count(len(column.used_by), 'item')}"
-            st.warning(
-                f"With this SQL, {plain(column.change)}.", icon=":material/warning:", title=title
-            )
+            st.warning(f"{plain(sentence(column.change))}.", icon=":material/warning:", title=title)
             impact_list(column.used_by)
     for build in preview.failed_builds:
         title = f"{plain(build.dataset)} would fail to build, and stay on its last good version"
@@ -102,7 +101,7 @@ def consequences(ws: Workspace, preview: BuildPreview) -> None:
 
 
 def preview_rows(preview: BuildPreview) -> None:
-    rows, changes = st.tabs(["New rows", "How the rows would change"])
+    rows, changes = st.tabs(["The result", "How the rows would change"])
     with rows:
         first_rows(preview.frame, preview.row_count)
     with changes:

@@ -21,7 +21,7 @@ def search_box() -> None:
         label_visibility="collapsed",
         autocomplete="off",
         live=True,
-        **synced("find", st.query_params.get("find", "")),
+        **synced("lookup", st.query_params.get("lookup", "")),
     )
 
 

@@ -103,10 +103,8 @@ def _versions(versions: list[DefinitionVersion]) -> None:
         **synced("sql_version", version.version),
     )
     written, changes = st.columns(2)
-    with written:
-        st.caption("As it was saved")
-        st.code(version.definition.get("sql", ""), language="sql", line_numbers=True)
-    with changes:
-        first = version.version == 1
-        st.caption("The first version" if first else f"Changes from version {version.version - 1}")
-        st.code(version.diff or "The text is the same.", language="diff")
+    written.caption("As it was saved")
+    written.code(version.definition.get("sql", ""), language="sql", line_numbers=True)
+    if version.version > 1:
+        changes.caption(f"Changes from version {version.version - 1}")
+        changes.code(version.diff or "The text is the same.", language="diff", wrap_lines=True)

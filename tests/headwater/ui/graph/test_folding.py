@@ -40,3 +40,8 @@ def test_what_is_selected_lit_or_failed_stays_in_sight():
     shown = names(graph_of([*graph.nodes, *special], links, "hub"), selected="reader_77")
     assert {"hub", "lit", "failed", "reader_77"} <= set(shown)
     assert "reader_78" not in shown
+
+
+def test_a_path_that_fans_out_is_folded_too_and_its_count_is_lit():
+    count = fold_crowds(hub(400, lit=True), None, {}).nodes[-1]
+    assert (count.name, count.lit) == ("394 more datasets", True)
