@@ -14,6 +14,8 @@ from headwater.ui.lineage import graph_tab, sql_tab
 from headwater.ui.navigation import in_url, number_in_url, page_link, way_home_if_missing
 from headwater.ui.session import workspace
 
+TAB_PARAMETERS = ("search", "sort", "descending", "page", "from", "only", "edit")
+
 ws = workspace()
 with way_home_if_missing("dataset") as name:
     version = number_in_url("version") or None
@@ -24,7 +26,7 @@ show_news()
 
 of_rows = {"Data": data_tab, "History": history_tab, "Changes": changes_tab}
 labels = [*of_rows, "Structure", *["SQL"] * about.built, "Lineage"]
-tabs = st.tabs(labels, **in_url("tab", labels, "Data", resets=("page", "from", "only", "edit")))
+tabs = st.tabs(labels, **in_url("tab", labels, "Data", resets=TAB_PARAMETERS))
 label, tab = next((label, tab) for label, tab in zip(labels, tabs, strict=True) if tab.open)
 with tab:
     if label == "Lineage":

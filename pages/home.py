@@ -4,6 +4,7 @@ import streamlit as st
 
 from headwater.ui import home
 from headwater.ui.actions import show_news
+from headwater.ui.navigation import in_url
 from headwater.ui.session import workspace
 
 ws = workspace()
@@ -21,8 +22,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         label_visibility="collapsed",
         live=True,
         width=460,
-        key="find",
-        bind="query-params",
+        **in_url("find", None, ""),
     ).strip()
 show_news()
 if wanted:

@@ -85,32 +85,37 @@ def number_in_url(parameter: str) -> int | None:
 
 def in_url(
     parameter: str,
-    options: Sequence[object],
+    options: Sequence[object] | None,
     default: object,
     resets: Sequence[str] = (),
     place: str = "url",
 ) -> dict[str, Any]:
     """Arguments that tie a widget to a parameter, and drop those in `resets` when it changes.
 
-    Streamlit's own binding would write an option's label, which changes, in place of its value.
-    `place` tells apart two widgets for one parameter.
+    With no `options` the value is any text. `place` tells apart two widgets for one parameter.
+    Streamlit's own binding writes labels in place of values, and adds a stray step to Back.
     """
-    key, text = f"{place}-{parameter}", st.query_params.get(parameter, "").lower()
-    value = next((option for option in options if str(option).lower() == text), default)
+    key, text = f"{place}-{parameter}", st.query_params.get(parameter, "")
+    matches = (option for option in options or () if str(option).lower() == text.lower())
+    value = text if options is None else next(matches, default)
     if st.session_state.get(key) != value:
         st.session_state[key] = value
 
     def write() -> None:
-        drop_from_url(parameter, *resets)
-        if st.session_state[key] != default:
-            st.query_params[parameter] = str(st.session_state[key]).lower()
+        chosen = st.session_state[key]
+        spelled = chosen if options is None else str(chosen).lower()
+        set_in_url(dict.fromkeys(resets) | {parameter: None if chosen == default else spelled})
 
     return {"key": key, "on_change": write}
 
 
-def drop_from_url(*parameters: str) -> None:
-    for parameter in parameters:
-        st.query_params.pop(parameter, None)
+def set_in_url(parameters: Mapping[str, str | None]) -> None:
+    """None removes a parameter. All change at once, as one step of the browser's history."""
+    st.query_params.update({name: [] if v is None else [v] for name, v in parameters.items()})
+
+
+def drop_from_url(parameter: str) -> None:
+    st.query_params.pop(parameter, None)
 
 
 def _page(name: str) -> Path:

@@ -18,6 +18,7 @@ from headwater.ui.navigation import (
     number_in_url,
     page_link,
     row_parameters,
+    set_in_url,
 )
 from headwater.ui.tables import height_for, show_frame
 from headwater.ui.text import plain
@@ -35,9 +36,7 @@ def data_tab(ws: Workspace, about: DatasetLineage) -> None:
             type="search",
             placeholder="Search the rows",
             label_visibility="collapsed",
-            key="search",
-            bind="query-params",
-            on_change=_to_first_page,
+            **in_url("search", None, "", resets=("page",)),
         )
         sort = st.selectbox(
             "Sort by",
@@ -46,12 +45,10 @@ def data_tab(ws: Workspace, about: DatasetLineage) -> None:
             placeholder="Sort all rows by…",
             label_visibility="collapsed",
             width=230,
-            key="sort",
-            bind="query-params",
-            on_change=_to_first_page,
+            **in_url("sort", columns, None, resets=("page",)),
         )
         descending = st.toggle(
-            "Descending", key="descending", bind="query-params", on_change=_to_first_page
+            "Descending", **in_url("descending", [True], False, resets=("page",))
         )
     page = ws.datasets.rows(
         about.name,
@@ -145,20 +142,16 @@ def _offset() -> int:
     return ((number_in_url("page") or 1) - 1) * _PAGE
 
 
-def _to_first_page() -> None:
-    drop_from_url("page")
-
-
 def _sort_by(column: str) -> None:
-    state = st.session_state
-    state["descending"] = state["sort"] == column and not state["descending"]
-    state["sort"] = column
-    _to_first_page()
+    """A second click on the same header turns the order round."""
+    url = st.query_params
+    turns = url.get("sort", "").lower() == column.lower() and "descending" not in url
+    set_in_url({"sort": column, "descending": "true" if turns else None, "page": None})
 
 
 def _keep_in_range(total: int) -> None:
     if _offset() >= max(total, 1):
-        _to_first_page()
+        drop_from_url("page")
         st.rerun()
 
 
