@@ -49,7 +49,7 @@ def go(page: str, **parameters: object) -> NoReturn:
 def follow_link(page: str, **parameters: object) -> None:
     """Like `go`, but Back returns here: `go` leaves a step between, with this page's state lost."""
     with st.container(key="follow"):
-        page_link(page, "Open", **parameters)
+        page_link(page, "Open", None, **parameters)
         st.html(_FOLLOW, unsafe_allow_javascript=True)
 
 

@@ -1,4 +1,5 @@
 import io
+import json
 from datetime import date
 
 import pytest
@@ -173,6 +174,23 @@ def test_dated_files_go_in_oldest_first_and_a_refused_one_does_not_stop_the_rest
     assert [v.as_of.month for v in ws.datasets.versions("orders").versions] == [1, 3]
     click(app, "Look at it again")
     assert "This file cannot be loaded yet" in said(app)
+
+
+def test_the_countries_files_one_by_one_give_the_outcomes_of_their_manifest(ws, drop, shared_data):
+    folder = shared_data / "histories" / "countries"
+    for n, expected in enumerate(json.loads((folder / "manifest.json").read_text())["versions"]):
+        app = drop({expected["file"]: (folder / expected["file"]).read_bytes()})
+        if n == 0:
+            labelled(app.text_input, "Dataset").set_value("countries").run()
+        if expected["outcome"] == "refused":
+            assert "has a header but no rows" in said(app)
+            assert not app.button
+            continue
+        made = [expected[kind] for kind in ("added", "changed", "removed")]
+        assert counts(app) == (made if expected["outcome"] == "version" else [])
+        click(app, "Load into countries")
+        assert ws.lineage("countries").version.row_count == expected["rows"]
+    assert ws.lineage("countries").data_version == 17
 
 
 def test_each_picked_sheet_becomes_a_dataset(ws, drop):

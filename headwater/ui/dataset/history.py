@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import cast
 
 import polars as pl
 import streamlit as st
 
-from headwater import HeadwaterError, Workspace, sentences
+from headwater import Workspace, sentences
 from headwater.results.data import VersionInfo
 from headwater.results.lineage import DatasetLineage
-from headwater.ui.actions import confirm, finish, refusal_shown
+from headwater.ui.actions import finish, refusal_shown
 from headwater.ui.charts import COLOURS, show_chart
 from headwater.ui.navigation import drop_from_url, go, page_link
 from headwater.ui.tables import show_frame
@@ -40,6 +39,7 @@ def history_tab(ws: Workspace, about: DatasetLineage) -> None:
             label = sentences.count(listed.earlier, "earlier version")
             page_link("dataset", label, name=about.name, version=listed.earlier, tab="history")
     if not about.built and about.newest_version > 1:
+        # A new version closes it, so a click can only undo what was shown.
         key = f"undo-{about.id}-{about.newest_version}"
         undo = st.expander("Undo", icon=":material/undo:", key=key, on_change="rerun")
         if undo.open:
@@ -115,11 +115,8 @@ def _undo(ws: Workspace, about: DatasetLineage) -> None:
         f"**{sentences.row_counts(diff.added, diff.changed, diff.removed)}**"
         f"{', and with the columns and key of that version' * restructures}. No version is erased."
     )
-    if seen := confirm(f"Go back to version {wanted}", newest, "undo", type="primary"):
+    if st.button(f"Go back to version {wanted}", type="primary"):
         with refusal_shown(), st.spinner("Going back, and rebuilding what depends on it…"):
-            now = cast(DatasetLineage, ws.lineage(f"dataset:{about.name}", history=0))
-            if now.newest_version != seen:
-                raise HeadwaterError(f"Nothing was undone: a new version came first. {now.summary}")
             undone = ws.undo(about.name, wanted, note=note.strip() or None)
             drop_from_url("version")
             finish(undone.summary)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from math import ceil
+from typing import Any
 
 import streamlit as st
 
 from headwater import Workspace, sentences
 from headwater.results.data import DiffResult
 from headwater.results.lineage import DatasetLineage
+from headwater.ui.actions import remembered, session_memory
 from headwater.ui.diffs import show_counts, show_diff
 from headwater.ui.navigation import (
     drop_from_url,
@@ -50,14 +52,18 @@ def data_tab(ws: Workspace, about: DatasetLineage) -> None:
         descending = st.toggle(
             "Descending", **in_url("descending", [True], False, resets=("page",))
         )
-    page = ws.datasets.rows(
-        about.name,
-        about.data_version,
-        search=search,
-        sort=sort,
-        descending=descending,
-        offset=_offset(),
-        limit=_PAGE,
+    wanted: dict[str, Any] = {
+        "search": search,
+        "sort": sort,
+        "descending": descending,
+        "offset": _offset(),
+    }
+    # A click on a row reruns the page, and must not wait for the same rows again.
+    page = remembered(
+        session_memory(),
+        "rows",
+        (about.id, about.data_version, wanted),
+        lambda: ws.datasets.rows(about.name, about.data_version, **wanted, limit=_PAGE),
     )
     _keep_in_range(page.total)
     if not page.total:
@@ -94,7 +100,12 @@ def changes_tab(ws: Workspace, about: DatasetLineage) -> None:
             label_visibility="collapsed",
             **in_url("only", _KINDS, "All", resets=("page",)),
         )
-    diff, total = _page_of_changes(ws, about.name, old, new, kind)
+    diff, total = remembered(
+        session_memory(),
+        "changes",
+        (about.id, old, new, kind, _offset()),
+        lambda: _page_of_changes(ws, about.name, old, new, kind),
+    )
     _keep_in_range(total)
     show_counts(diff.added, diff.changed, diff.removed)
     if old and len({read.structure_version for read in diff.read}) > 1:

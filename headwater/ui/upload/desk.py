@@ -42,14 +42,15 @@ def current_desk() -> Desk:
 
 
 def work_through(ws: Workspace, desk: Desk, files: Sequence[UploadedFile]) -> None:
-    desk.loader.wait()
-    _forget_removed(desk, {file.file_id for file in files})
+    # Someone who left during a load comes back to an empty picker, and still learns how it went.
+    if not desk.loader.wait():
+        _forget_removed(desk, {file.file_id for file in files})
     with st.container():
         pieces = pieces_of(ws, files, desk.memory)
     pending = [piece for piece in pieces if piece.id not in desk.loader.outcomes]
     with st.container():
         if desk.loader.outcomes:
-            _outcomes(desk, finished=not pending)
+            _outcomes(desk, finished=not pending, at_hand=bool(files))
     if not pending:
         return
     batches = batches_of(pending)
@@ -118,7 +119,7 @@ def _confirmation(ws: Workspace, desk: Desk, jobs: list[Job]) -> None:
         )
 
 
-def _outcomes(desk: Desk, *, finished: bool) -> None:
+def _outcomes(desk: Desk, *, finished: bool, at_hand: bool) -> None:
     outcomes = list(desk.loader.outcomes.values())
     tally = Counter(outcome.state for outcome in outcomes)
     datasets = dict.fromkeys(o.result.dataset for o in outcomes if isinstance(o.result, LoadResult))
@@ -133,10 +134,10 @@ def _outcomes(desk: Desk, *, finished: bool) -> None:
             st.button("Upload more", icon=":material/add:", on_click=_start_again, args=(desk,))
     with st.container(border=True, gap="xsmall", key="outcomes"):
         for outcome in outcomes:
-            _outcome(desk, outcome)
+            _outcome(desk, outcome, at_hand=at_hand)
 
 
-def _outcome(desk: Desk, outcome: Outcome) -> None:
+def _outcome(desk: Desk, outcome: Outcome, *, at_hand: bool) -> None:
     result, id_ = outcome.result, outcome.piece.id
     left, right = st.columns([1, 2])
     left.markdown(f"{badge(outcome.state)} {plain(outcome.piece.label)}")
@@ -151,7 +152,10 @@ def _outcome(desk: Desk, outcome: Outcome) -> None:
             st.markdown(for_browser(result))
             if isinstance(result, FileError) and result.problems is not None:
                 show_offending_lines(result.problems, f"{id_}-outcome")
-            st.button("Look at it again", key=f"{id_}-again", on_click=_reopen, args=(desk, id_))
+            if at_hand:
+                st.button(
+                    "Look at it again", key=f"{id_}-again", on_click=_reopen, args=(desk, id_)
+                )
 
 
 def _reopen(desk: Desk, id_: str) -> None:

@@ -76,8 +76,8 @@ class Loader:
     def start(self, ws: Workspace, jobs: Sequence[Job], approve: bool, reason: str | None) -> None:
         self._running = self._thread.submit(self._load_all, ws, jobs, approve, reason)
 
-    def wait(self) -> None:
-        """Shows progress until all that was confirmed has an outcome."""
+    def wait(self) -> bool:
+        """Shows progress until all that was confirmed has an outcome. True if some are new."""
         place = st.empty()
         if running := self._running:
             while wait([running], timeout=0.1).not_done:
@@ -85,6 +85,7 @@ class Loader:
             place.empty()
             self._running = None
             running.result()
+        return running is not None
 
     def _load_all(
         self, ws: Workspace, jobs: Sequence[Job], approve: bool, reason: str | None
