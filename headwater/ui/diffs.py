@@ -32,7 +32,9 @@ def show_diff(
         (row, None): kind for row, kind in enumerate(kinds) if kind != "changed"
     }
     for column in columns:
-        marks |= {(row, column.name): "changed" for row in diff.marks[column.name].arg_true()}
+        marks |= {
+            (row, column.name): "changed" for row in diff.marks[column.name].alias("").arg_true()
+        }
     paired = {kinds.name, *(name for c in diff.columns for name in (c.name, c.before))}
     dropped = [values for values in diff.frame if values.name not in paired]
     cells = [_cells(diff, column) for column in columns]

@@ -43,7 +43,7 @@ def show_frame(
     }
     columns, config = {}, {}
     for name, field in fields.items():
-        columns[field], config[field] = _column(frame[name])
+        columns[field], config[field] = _column(name, frame[name].alias(""))
     shown = pl.DataFrame(columns)
     data = _styled(shown, fields, marks) if marks else shown
     options: dict[str, Any] = {
@@ -75,15 +75,13 @@ def height_for(frame: pl.DataFrame, most_rows: int) -> int | Literal["content"]:
     return "content" if frame.height <= most_rows else _ROW_HEIGHT * (most_rows + 1) + 2
 
 
-def _column(values: pl.Series) -> tuple[pl.Series, Any]:
+def _column(name: str, values: pl.Series) -> tuple[pl.Series, Any]:
     """Numbers stay numbers, so that they sort as such, wherever the browser can show them."""
     if number_format := _exact_format(values):
         numbers = values.cast(pl.Int64 if values.dtype.is_integer() else pl.Float64)
-        return numbers, st.column_config.NumberColumn(
-            values.name, format=number_format, alignment="right"
-        )
+        return numbers, st.column_config.NumberColumn(name, format=number_format, alignment="right")
     return as_shown(values).fill_null(""), st.column_config.TextColumn(
-        values.name, alignment="right" if values.dtype.is_numeric() else "left"
+        name, alignment="right" if values.dtype.is_numeric() else "left"
     )
 
 
@@ -104,6 +102,8 @@ def spelled(value: object) -> str:
 
 
 def as_shown(values: pl.Series) -> pl.Series:
+    # Polars would take a name such as ^a$ for a pattern.
+    values = values.alias("")
     if isinstance(values.dtype, pl.Datetime):
         zone = "%:z" if values.dtype.time_zone else ""
         return values.dt.to_string(f"%Y-%m-%d %H:%M:%S%.f{zone}")

@@ -193,6 +193,18 @@ def test_the_countries_files_one_by_one_give_the_outcomes_of_their_manifest(ws, 
     assert ws.lineage("countries").data_version == 17
 
 
+def test_no_column_name_is_taken_for_a_pattern(ws, load, drop, open_page):
+    header = "^id$,^a.*$,*,change,_index\n"
+    load("odd", header + "1,1.50,2026-01-01 10:00,x,x\n2,2.50,2026-01-01 10:00,x,x\n", key=["^id$"])
+    app = drop({"odd.csv": header + "1,1.75,2026-01-02 10:00,y,y\n3,2.50,2026-01-01 10:00,x,x\n"})
+    assert "1.50  →  1.75" in app.dataframe[1].value.to_numpy()
+    click(app, "Load")
+
+    for tab in ("data", "changes", "structure"):
+        assert not open_page("dataset", name="odd", tab=tab, sort="^a.*$").error
+    assert not open_page("row", name="odd", **{"key.^id$": 1}).error
+
+
 def test_each_picked_sheet_becomes_a_dataset(ws, drop):
     content = io.BytesIO()
     with xlsxwriter.Workbook(content) as book:
