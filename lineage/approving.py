@@ -54,6 +54,9 @@ def stage_retirement(scope: Scope, id_: str, reason: str, version: int | None = 
 
 
 def approval_of(scope: Scope, id_: str, version: int) -> Approval | None:
+    latest = scope.state.latest(Approval, id_)
+    if latest is None or latest.definition_version == version:
+        return latest
     approvals = scope.state.versions(Approval, id_)
     return next((each for each in approvals if each.definition_version == version), None)
 

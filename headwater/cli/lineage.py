@@ -129,11 +129,3 @@ def delete(ws: Workspace, **options: Any) -> BaseModel:
 def restore(ws: Workspace, **options: Any) -> BaseModel:
     """Bring back a deleted item."""
     return ws.restore(**options)
-
-
-@command()
-@click.argument("name")
-@at_option
-def metric(ws: Workspace, **options: Any) -> BaseModel:
-    """Work out a metric."""
-    return ws.metric(**options)

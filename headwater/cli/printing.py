@@ -12,8 +12,18 @@ from headwater import sentences
 from headwater.results.base import Read, jsonable
 from headwater.results.data import RowHistory, Schema, Verification, VersionInfo, Versions
 from headwater.results.graph import Graph
-from headwater.results.lineage import Activity, Catalog, ColumnOrigins, Hits, Impact, ItemLineage
+from headwater.results.lineage import (
+    Activity,
+    Catalog,
+    ColumnOrigins,
+    DatasetLineage,
+    Hits,
+    Impact,
+    ItemLineage,
+)
 from headwater.results.loads import ImportResult, LoadResult, Proposals
+from headwater.results.metrics import Fields, MetricVersions, Values
+from headwater.results.usages import RenderedCell, RenderedReport, ReportInfo, Reports, ReportYaml
 
 _MOST_ROWS = 200
 
@@ -44,6 +54,7 @@ def lines_of(result: BaseModel) -> Iterator[str]:
         yield from table(frame.columns, frame.head(_MOST_ROWS).iter_rows())
         if frame.height > _MOST_ROWS:
             yield f"… and {frame.height - _MOST_ROWS:,} more rows. Add --json for all of them."
+    yield from getattr(result, "notes", ())
     if summary := getattr(result, "summary", None):
         yield summary
     elif frame is not None:
@@ -111,14 +122,23 @@ def _lineage(result: ItemLineage) -> Iterator[str]:
     for label, items in (("Derived from", result.derived_from), ("Used by", result.used_by)):
         if items:
             yield f"{label}: {', '.join(f'{item.kind}:{item.name}' for item in items)}"
-    yield from fields(getattr(result, "points_at", ()), "columns", "dataset", "dangling")
+    yield from fields(
+        result.points_at if isinstance(result, DatasetLineage) else (),
+        "columns",
+        "dataset",
+        "dangling",
+    )
+    yield from fields(getattr(result, "reads", ()), "dataset", "columns", "structure_changed")
+    yield from fields(getattr(result, "metrics", ()), "name", "metric_version", "saved_with")
+    yield from fields(getattr(result, "fields", ()), "name", "kind", "detail")
+    yield from fields(getattr(result, "cells", ()), "number", "kind", "name", "fields")
     if history := getattr(result, "history", None):
         yield from _version_table(history)
 
 
 @lines_of.register
 def _catalog(result: Catalog) -> Iterator[str]:
-    return fields(result.items, "kind", "name", "lane", "status", "caption")
+    return fields(result.items, "kind", "name", "lane", "status", "unused", "caption")
 
 
 @lines_of.register
@@ -157,6 +177,54 @@ def _activity(result: Activity) -> Iterator[str]:
 @lines_of.register
 def _verification(result: Verification) -> Iterator[str]:
     yield from (*result.problems, result.summary)
+
+
+@lines_of.register
+def _fields(result: Fields) -> Iterator[str]:
+    return fields(result.fields, "name", "type", "dataset")
+
+
+@lines_of.register
+def _values(result: Values) -> Iterator[str]:
+    yield from (*map(_cell, result.values), *["… and more."] * result.more)
+
+
+@lines_of.register
+def _metric_versions(result: MetricVersions) -> Iterator[str]:
+    yield from fields(result.versions, "metric_version", "status", "in_force", "sentence")
+    yield result.summary
+
+
+@lines_of.register
+def _reports(result: Reports) -> Iterator[str]:
+    yield from fields(result.reports, "path", "title", "uses_data")
+    yield f"{sentences.count(len(result.reports), 'report')}."
+
+
+@lines_of.register
+def _moved(result: ReportInfo) -> Iterator[str]:
+    yield f"{result.name} is at {result.path}."
+
+
+@lines_of.register
+def _report_yaml(result: ReportYaml) -> Iterator[str]:
+    yield result.text.rstrip()
+
+
+@lines_of.register
+def _report(result: RenderedReport) -> Iterator[str]:
+    yield result.title
+    yield from (f"{each.name} is {each.status}. {each.reason}" for each in result.concerns)
+    yield from _report_cells(result.cells)
+    yield f"\n{result.footer}"
+
+
+def _report_cells(cells: Iterable[RenderedCell]) -> Iterator[str]:
+    for cell in cells:
+        chosen = f": {_cell(cell.chosen) or 'all'}" if cell.filter else ""
+        yield f"\n{cell.text or f'[{cell.kind}] {cell.title}{chosen}'}"
+        yield from [cell.error] if cell.error else lines_of(cell.view) if cell.view else ()
+        yield from _report_cells(cell.cells)
 
 
 def _version_table(versions: Iterable[VersionInfo]) -> Iterator[str]:

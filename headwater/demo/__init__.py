@@ -19,8 +19,11 @@ _WEEKS = 8
 _RESTATED_MONTH = 9
 
 
-def fill_demo(ws: Workspace) -> None:
-    """Ada sends each week's orders, Ben keeps the lists, and Cleo, in finance, builds on them."""
+def fill_demo(ws: Workspace, *, reports: bool = False) -> None:
+    """Ada sends each week's orders, Ben keeps the lists, and Cleo, in finance, builds on them.
+
+    With `reports`, she also has a month-end report, and a draft of Ben's waits for her approval.
+    """
     for email, name in _PEOPLE.items():
         ws.add_member(email, name)
     ada, ben, cleo = (ws.acting_as(email) for email in _PEOPLE)
@@ -36,7 +39,11 @@ def fill_demo(ws: Workspace) -> None:
         orders = as_csv(f"orders_{sunday}.csv", shop.trade_until(sunday))
         ada.load("orders", orders, mode="upsert", key=["order_id"], as_of=sunday)
         if week == 0:
-            _define(cleo)
+            _define(cleo, "definitions.yaml")
+        if week == 1 and reports:
+            _define(cleo, "reports.yaml")
+        if week == 5 and reports:
+            _propose_a_new_margin(ben)
         if week == 2:
             _correct_a_typo(ada, shop, sunday)
         if week == 3:
@@ -50,9 +57,17 @@ def fill_demo(ws: Workspace) -> None:
     )
 
 
-def _define(cleo: Workspace) -> None:
-    for definition in yaml.safe_load(files(__name__).joinpath("definitions.yaml").read_bytes()):
+def _define(cleo: Workspace, file: str) -> None:
+    for definition in yaml.safe_load(files(__name__).joinpath(file).read_bytes()):
         cleo.define(definition, approve=True)
+
+
+def _propose_a_new_margin(ben: Workspace) -> None:
+    after_fees = {
+        "description": "The share of revenue that is left after the cost of goods and card fees.",
+        "expression": "sum(margin - revenue * 0.02) / sum(revenue)",
+    }
+    ben.define(ben.definitions.of("margin_rate").current | after_fees)
 
 
 def _correct_a_typo(ada: Workspace, shop: Shop, today: date) -> None:

@@ -52,6 +52,9 @@
   name: revenue
   dataset: monthly_sales
   expression: sum(revenue)
+  date: month
+  format: money
+  unit: "€"
 
 - kind: metric
   name: active_customers

@@ -17,6 +17,10 @@ Row = dict[str, Any]
 OPENING_DAY = date(2026, 8, 31)
 
 _REGIONS = {"North": 5, "South": 3, "East": 4, "West": 2}
+_BUDGET = {
+    9: {"North": 110_000, "South": 118_000, "East": 78_000, "West": 38_000},
+    10: {"North": 118_000, "South": 84_000, "East": 96_000, "West": 32_000},
+}
 _PRODUCTS = [
     ("Ridge tent", "Camping", "289.00", "171.50"),
     ("Down sleeping bag", "Camping", "174.50", "98.20"),
@@ -68,9 +72,9 @@ class Shop:
 
     def budget(self) -> list[Row]:
         return [
-            {"month": date(2026, month, 1), "region": region, "budget": f"{share * per_share}.00"}
-            for month, per_share in ((9, 29_000), (10, 25_000))
-            for region, share in _REGIONS.items()
+            {"month": date(2026, month, 1), "region": region, "budget": f"{amount}.00"}
+            for month, regions in _BUDGET.items()
+            for region, amount in regions.items()
         ]
 
     def trade_until(self, last_day: date) -> list[Row]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from headwater import sentences
 from headwater.describe.items import ref
 from headwater.results.lineage import Happening
-from lineage.records import Approval, Build, Definition, Item
+from lineage.records import Approval, Build, Definition, Item, Retirement
 from lineage.scope import Scope
 from store.records import DataVersion, Snapshot
 
@@ -53,11 +53,12 @@ def _change(scope: Scope, snapshot: Snapshot) -> str:
         return f"{who} {event.cause}d {what}."
     landed = {
         kind: record
-        for kind in (Item, Definition, Approval)
+        for kind in (Item, Definition, Approval, Retirement)
         if (record := scope.state.latest(kind, item.item)) and record.snapshot == snapshot.number
     }
     verbs = [
         *(["defined" if Item in landed else "edited"] if Definition in landed else []),
         *(["approved"] if Approval in landed else []),
+        *(["retired"] if Retirement in landed else []),
     ]
     return f"{who} {sentences.listing(verbs) or 'changed the structure of'} {what}."

@@ -2,16 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 
 from headwater.describe.data import read_of
+from headwater.describe.items import behind_reason, ref, standing_of
 from headwater.results.base import Read
-from headwater.results.metrics import MetricResult
+from headwater.results.metrics import (
+    FieldInfo,
+    Grouping,
+    MetricInfo,
+    MetricResult,
+    MetricsResult,
+    Values,
+)
+from headwater.results.usages import ViewResult
 from lineage.approving import approval_of, retirement_of
-from lineage.bound import VALUE
+from lineage.bound import VALUE, Phrase, Term, ViewBody
 from lineage.metrics import Formula, Question, Viewpoint, answer, expanded
+from lineage.metrics.answering import execute
+from lineage.metrics.compiling import compile_values
+from lineage.metrics.phrases import Call, spell
+from lineage.metrics.terms import term_name, term_sql
+from lineage.records import Definition
 from lineage.scope import Scope
+from lineage.specs import MetricSpec, ViewSpec
+from lineage.usages.views import question_of
 from store.stored import Stored
+
+_MOST_GROUPS_IN_A_VIEW = 10_000
+_AGGREGATES = {
+    "sum": "The sum of",
+    "avg": "The average of",
+    "median": "The median of",
+    "min": "The lowest",
+    "max": "The highest",
+    "count": "The number of values of",
+}
+_OPERATORS = {"/": "divided by", "*": "times", "+": "plus", "-": "minus"}
 
 
 def reads(scope: Scope, stored: Iterable[Stored]) -> tuple[Read, ...]:
@@ -30,8 +58,43 @@ def cautions(scope: Scope, metrics: Iterable[Formula]) -> list[str]:
     return notes
 
 
-def is_draft(scope: Scope, metric: Formula) -> bool:
-    return any(not approval_of(scope, *each.key) for each in expanded(scope, [metric]))
+def sentence(scope: Scope, metric: Formula) -> str:
+    """What a metric counts, in plain words."""
+    body = metric.body
+    if body.dataset is None:
+        worded = tuple(_in_words(p) if isinstance(p, str) else p for p in body.expression)
+        return f"Calculated as {' '.join(spell(scope, worded).split())}."
+    expression, dataset = spell(scope, body.expression), scope.name(body.dataset)
+    call = Call.of(expression)
+    conditions = [spell(scope, body.where)]
+    if call is None or call.function not in _AGGREGATES:
+        what = f"The value of {expression} over"
+    else:
+        conditions.append(call.condition or "")
+        what = f"{_AGGREGATES[call.function]} {call.argument} in"
+        if call.argument == "*":
+            what = "The number of"
+        elif call.distinct:
+            how = "The number of" if call.function == "count" else _AGGREGATES[call.function]
+            what = f"{how} different values of {call.argument} in"
+    where = ", and where ".join(filter(None, conditions))
+    rows = f"rows of {dataset} where {where}" if where else f"rows of {dataset}"
+    dated = f", dated by {term_name(scope, body.date)}" if body.date else ""
+    return f"{what} {'' if what == 'The number of' else 'the '}{rows}{dated}."
+
+
+def metric_info(scope: Scope, metric: Formula) -> MetricInfo:
+    definition = scope.state.version(Definition, *metric.key)
+    assert definition is not None and isinstance(definition.spec, MetricSpec)
+    return MetricInfo(
+        **dict(ref(scope, metric.metric)),
+        metric_version=metric.version,
+        status=standing_of(scope, *metric.key),
+        sentence=sentence(scope, metric),
+        calculated=metric.body.dataset is None,
+        format=definition.spec.format,
+        unit=definition.spec.unit,
+    )
 
 
 def metric_result(viewpoint: Viewpoint, question: Question) -> MetricResult:
@@ -43,7 +106,74 @@ def metric_result(viewpoint: Viewpoint, question: Question) -> MetricResult:
         value=None if question.by else found.frame.item(),
         read=reads(scope, found.read),
         metric_version=metric.version,
-        draft=is_draft(scope, metric),
+        draft=any(not approval_of(scope, *each.key) for each in expanded(scope, [metric])),
         notes=cautions(scope, [metric]),
+        metric=metric_info(scope, metric),
         snapshot=viewpoint.data.state.number,
     )
+
+
+def metrics_result(viewpoint: Viewpoint, question: Question) -> MetricsResult:
+    scope = viewpoint.scope
+    by = [_grouping(scope, term) for term in question.by]
+    metrics = [metric_info(scope, metric) for metric in question.metrics]
+    found = answer(viewpoint, question, [*(g.name for g in by), *(m.name for m in metrics)])
+    return MetricsResult(
+        frame=found.frame,
+        by=by,
+        metrics=metrics,
+        read=reads(scope, found.read),
+        notes=cautions(scope, question.metrics),
+        snapshot=scope.state.number,
+    )
+
+
+def view_result(viewpoint: Viewpoint, id_: str, conditions: Sequence[Phrase] = ()) -> ViewResult:
+    scope = viewpoint.scope
+    definition = scope.definition(id_)
+    assert definition is not None and isinstance(definition.spec, ViewSpec)
+    spec = definition.spec
+    question = question_of(scope, definition.bound(ViewBody)).narrowed(conditions)
+    result, behind = metrics_result(viewpoint, question), behind_reason(scope, id_)
+    frame = result.frame
+    if spec.top:
+        first = frame.to_series(len(question.by))
+        frame = frame[first.arg_sort(descending=True, nulls_last=True).head(spec.top)]
+    notes = [*result.notes, *filter(None, [behind])]
+    if frame.height > _MOST_GROUPS_IN_A_VIEW:
+        notes.append(
+            f"Only the first {_MOST_GROUPS_IN_A_VIEW:,} of {frame.height:,} groups "
+            "are shown. Filter it, or group it more coarsely."
+        )
+    return ViewResult(
+        **dict(result) | {"frame": frame.head(_MOST_GROUPS_IN_A_VIEW), "notes": notes},
+        name=scope.name(id_),
+        title=spec.title or scope.name(id_),
+        chart=spec.shown_as,
+        behind=behind is not None,
+        where=" AND ".join(f"({spell(scope, phrase)})" for phrase in question.where) or None,
+        total=result.frame.height,
+    )
+
+
+def field_info(scope: Scope, term: Term) -> FieldInfo:
+    field = next(iter(term.fields), None)
+    return FieldInfo(
+        **dict(_grouping(scope, term)),
+        type=field.type if field and not term.grain else "date",
+        dataset=field and scope.name(field.dataset),
+    )
+
+
+def values_result(viewpoint: Viewpoint, term: Term, plain: Sequence[Formula], limit: int) -> Values:
+    compiled = compile_values(viewpoint, term, plain)
+    values = execute(viewpoint, compiled, [VALUE], limit + 1).frame.to_series().to_list()
+    return Values(values=values[:limit], more=len(values) > limit)
+
+
+def _grouping(scope: Scope, term: Term) -> Grouping:
+    return Grouping(name=term_name(scope, term), sql=term_sql(scope, term), period=term.grain)
+
+
+def _in_words(sql: str) -> str:
+    return re.sub(r"(?<![-+*/])[-+*/](?![-+*/])", lambda sign: f" {_OPERATORS[sign[0]]} ", sql)

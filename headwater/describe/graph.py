@@ -9,11 +9,14 @@ from headwater import sentences
 from headwater.describe.impact import ROLES
 from headwater.describe.items import Standing, caption, style_of
 from headwater.results.graph import Graph, Link, Node
+from lineage.bound import ReportBody, ViewBody
 from lineage.columns import column_lineage
 from lineage.graph import ColumnLink, ColumnPath, around, column_links
 from lineage.links import Tie
 from lineage.records import Approval, Build, Definition, Item
 from lineage.scope import Scope
+from lineage.usages.reports import path_of
+from lineage.usages.views import moved_on
 from store.records import DataVersion
 
 _EXPLANATIONS: dict[Tie, str] = {
@@ -46,13 +49,15 @@ def graph_result(
             target=id_,
             style=style_of(tie),
             behind=_is_behind(scope, nodes[source], node, tie),
-            explanation=_EXPLANATIONS[tie].format(source=nodes[source].name, target=node.name),
+            explanation=_EXPLANATIONS[tie].format(source=nodes[source].name, target=node.name)
+            + _moved_note(scope, source, node),
             lit=node.lit and nodes[source].lit,
         )
         for id_, node in nodes.items()
         for source, tie in scope.links.upstream.get(id_, {}).items()
         if source in nodes
     ]
+    links += _mentions(scope, nodes)
     links += _column_links(scope, nodes, opened, path)
     return Graph(
         nodes=tuple(nodes.values()),
@@ -76,12 +81,14 @@ def _node(
     version = scope.state.latest(DataVersion, id_)
     names = scope.column_names(id_) if item.kind == "dataset" and (opened or lit_columns) else {}
     lit = tuple(name for column, name in names.items() if column in (lit_columns or ()))
+    linking = links.mentioned_by.get(id_, ()) if item.kind == "report" else ()
+    previous = _previous_path(scope, id_, linking) if linking else None
     return Node(
         id=id_,
         kind=item.kind,
         name=item.name,
         lane=scope.lane(id_),
-        caption=caption(scope, item),
+        caption=f"was {previous}" if previous else caption(scope, item),
         status=standing.status(item),
         since=_since(scope, item) if scope.state is not scope.today else None,
         more_upstream=len(links.upstream.get(id_, {}).keys() - shown),
@@ -98,7 +105,37 @@ def _is_behind(scope: Scope, source: Node, target: Node, tie: Tie) -> bool:
         return False
     build = scope.state.latest(Build, target.id)
     stale = build and build.inputs.get(source.id) != scope.state.count(DataVersion, source.id)
-    return bool(stale) or source.status in ("behind", "failed")
+    if stale or _moved_note(scope, source.id, target):
+        return True
+    return source.status in ("behind", "failed") and target.status in ("behind", "failed")
+
+
+def _moved_note(scope: Scope, source: str, target: Node) -> str:
+    if target.kind != "view" or target.status == "ok":
+        return ""
+    body = scope.body(target.id, ViewBody)
+    moved = source in body.metrics and moved_on(scope, body, source)
+    return " It was saved with an earlier definition." if moved else ""
+
+
+def _mentions(scope: Scope, nodes: dict[str, Node]) -> Iterator[Link]:
+    """From a model to its views, and from a report to those that link to it."""
+    for id_, node in nodes.items():
+        for source in scope.links.mentions.get(id_, ()):
+            if source in nodes and source not in scope.links.upstream[id_]:
+                explanation = f"{node.name} picks its fields from the model {nodes[source].name}."
+                if node.kind == "report":
+                    explanation = f"{node.name} links to {path_of(scope, source)}."
+                    if previous := _previous_path(scope, source, [id_]):
+                        explanation += f" Its previous path was {previous}."
+                yield Link(source=source, target=id_, style="used", explanation=explanation)
+
+
+def _previous_path(scope: Scope, report: str, linking: Collection[str]) -> str | None:
+    """Where a report was when these last saved their links to it, if it has moved since."""
+    cells = (cell for id_ in linking for cell in scope.body(id_, ReportBody).cells)
+    paths = (cell.path for cell in cells if cell.links_to == report)
+    return next((path for path in paths if path != path_of(scope, report)), None)
 
 
 def _column_links(

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from headwater import sentences
-from headwater.results.lineage import Affected, BrokenColumn, Impact
+from headwater.results.lineage import Affected, AffectedCell, BrokenColumn, Impact
 from lineage.impact import Effect, column_impact
+from lineage.metrics.terms import term_name
 from lineage.scope import Scope
+from lineage.usages.reports import cells_of
 from store.evolution import describe_change
 from store.records import StructureChange
 
@@ -31,11 +33,22 @@ _HOW = {
 }
 
 
-def impact_result(scope: Scope, effects: Iterable[Effect], subject: str) -> Impact:
+def impact_result(
+    scope: Scope, effects: Iterable[Effect], subject: str, pending: int = 0
+) -> Impact:
     items = [affected(scope, effect) for effect in effects]
     names = sentences.listing([item.name for item in items])
     reaches = f"{sentences.count(len(items), 'item')}: {names}" if items else "nothing else"
-    return Impact(items=items, summary=f"A change to {subject} affects {reaches}.")
+    summary = f"A change to {subject} affects {reaches}."
+    if unknown := sum(not item.certain for item in items):
+        summary += (
+            f" {sentences.count(unknown, 'item')} could not be assessed, and may be affected."
+        )
+    if pending:
+        summary += (
+            f" Lineage is being rebuilt, with {sentences.count(pending, 'item')} still to assess."
+        )
+    return Impact(items=items, summary=summary, unassessed=unknown + pending)
 
 
 def affected(scope: Scope, effect: Effect) -> Affected:
@@ -49,6 +62,9 @@ def affected(scope: Scope, effect: Effect) -> Affected:
         f"Uses {'; '.join(uses)}." if uses else _HOW[effect.how].format(scope.name(effect.through))
     )
     names = scope.column_names(effect.item) if effect.columns and item.kind == "dataset" else {}
+    if cells := _cells(scope, effect):
+        where = [f"cell {cell.number} ({cell.kind} {cell.name})" for cell in cells]
+        reason = f"{reason if uses else ''} Reaches {sentences.listing(where)}.".strip()
     return Affected(
         id=item.item,
         kind=item.kind,
@@ -57,7 +73,19 @@ def affected(scope: Scope, effect: Effect) -> Affected:
         roles=list(dict.fromkeys(role for roles in effect.uses.values() for role in roles)),
         columns=[name for id_, name in names.items() if id_ in effect.columns],
         certain=effect.how != "unknown",
+        cells=cells,
     )
+
+
+def _cells(scope: Scope, effect: Effect) -> list[AffectedCell]:
+    definition = scope.definition(effect.item) if effect.cells else None
+    cells, found = cells_of(definition) if definition else [], []
+    for index in effect.cells:
+        cell, bound = cells[index]
+        target = bound.shows or bound.links_to or effect.item
+        name = term_name(scope, bound.filters) if bound.filters else scope.name(target)
+        found.append(AffectedCell(number=index + 1, kind=cell.kind, name=name))
+    return found
 
 
 def broken_columns(

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 from headwater import sentences
 from headwater.results.base import ItemRef
 from headwater.results.graph import Status
-from headwater.results.lineage import Neighbour
+from headwater.results.lineage import Concern, Neighbour
+from lineage.approving import approval_of, retirement_of
+from lineage.bound import ModelBody, ReportBody, ViewBody
 from lineage.builds import lags, own_lag
-from lineage.links import BUILT, Tie, reach, ties_of
-from lineage.records import Approval, Build, Item
+from lineage.links import BUILT, USED, Tie, reach, ties_of
+from lineage.records import Build, Item
 from lineage.scope import Scope
+from lineage.specs import ViewSpec
 from lineage.usages import problem_of
+from lineage.usages.views import moved_on
 from store.records import DataVersion
 
 
@@ -36,19 +40,32 @@ class Standing:
     def status(self, item: Item) -> Status:
         if item.deleted:
             return "deleted"
-        return "broken" if problem_of(self._scope, item.item) else self._lags.get(item.item, "ok")
+        if problem_of(self._scope, item.item):
+            return "broken"
+        return self._lags.get(
+            item.item, "behind" if behind_reason(self._scope, item.item) else "ok"
+        )
 
     def troubled(self) -> list[str]:
-        return [
-            id_
-            for id_ in self._scope.links.upstream
-            if id_ in self._lags or problem_of(self._scope, id_)
-        ]
+        scope = self._scope
+        return [id_ for id_ in scope.links.upstream if self.status(scope.item(id_)) != "ok"]
+
+    def is_cause(self, id_: str) -> bool:
+        """Whether trouble starts with this item, rather than reaching it from upstream."""
+        scope = self._scope
+        above = (up for up, tie in scope.links.upstream.get(id_, {}).items() if tie != "declared")
+        inherited = any(self.status(scope.item(up)) != "ok" for up in above)
+        return not inherited or own_lag(scope, id_) == "failed" or bool(behind_reason(scope, id_))
+
+    def concern(self, id_: str) -> Concern:
+        status = self.status(self._scope.item(id_))
+        reason = "It was deleted." if status == "deleted" else self.problem(id_) or ""
+        return Concern(**dict(ref(self._scope, id_)), status=status, reason=reason)
 
     def problem(self, id_: str) -> str | None:
         scope = self._scope
         if (broken := problem_of(scope, id_)) or id_ not in self._lags:
-            return broken
+            return broken or behind_reason(scope, id_)
         for upstream in reach(scope.links.upstream, [id_], (*BUILT, "used")):
             if own_lag(scope, upstream) == "failed" and (
                 build := scope.state.latest(Build, upstream)
@@ -58,18 +75,83 @@ class Standing:
         return "What it is built from has changed since. Refresh to rebuild it."
 
 
+def behind_reason(scope: Scope, id_: str) -> str | None:
+    """For a view whose metrics have moved on since it was saved: which, and to what."""
+    definition = scope.definition(id_)
+    if definition is None or not isinstance(body := definition.body, ViewBody):
+        return None
+    moved = dict.fromkeys(m for metric in body.metrics for m in moved_on(scope, body, metric))
+    changes = [
+        f"{scope.name(m)} has gone from version {body.saved_with[m]} to {now.version}"
+        for m in moved
+        if (now := scope.definition(m))
+    ]
+    if not changes:
+        return None
+    return f"Since it was saved, {sentences.listing(changes)}. Check it, and save it again."
+
+
+def standing_of(scope: Scope, id_: str, version: int) -> Literal["draft", "certified", "retired"]:
+    if retirement_of(scope, id_, version):
+        return "retired"
+    return "certified" if approval_of(scope, id_, version) else "draft"
+
+
+def uses_data(scope: Scope, report: str) -> bool:
+    return any(scope.item(i).kind == "view" for i in reach(scope.links.upstream, [report], USED))
+
+
+def in_use(scope: Scope) -> set[str]:
+    """The reports, and all that they depend on."""
+    links = scope.links
+    reports = (id_ for id_ in links.upstream if scope.item(id_).kind == "report")
+    above = reach(links.upstream, reports)
+    return {*above, *(other for id_ in above for other in links.mentions.get(id_, ()))}
+
+
 def caption(scope: Scope, item: Item) -> str:
     """A few words to stand under an item's name."""
-    if item.kind == "source":
-        return item.source_type or ""
-    if item.kind == "metric":
-        definition = scope.definition(item.item)
-        state = "certified" if scope.state.latest(Approval, item.item) else "draft"
-        return f"v{definition.version} · {state}" if definition else ""
-    version = scope.state.latest(DataVersion, item.item)
-    return (
-        f"v{version.version} · {sentences.count(version.rows, 'row')}" if version else "no data yet"
-    )
+    return _CAPTIONS[item.kind](scope, item.item)
+
+
+def _dataset_caption(scope: Scope, id_: str) -> str:
+    version = scope.state.latest(DataVersion, id_)
+    if version is None:
+        return "no data yet"
+    return f"v{version.version} · {sentences.count(version.rows, 'row')}"
+
+
+def _metric_caption(scope: Scope, id_: str) -> str:
+    definition = scope.definition(id_)
+    assert definition is not None
+    return f"v{definition.version} · {standing_of(scope, id_, definition.version)}"
+
+
+def _view_caption(scope: Scope, id_: str) -> str:
+    definition = scope.definition(id_)
+    assert definition is not None and isinstance(definition.spec, ViewSpec)
+    chart = definition.spec.shown_as
+    return {"kpi": "KPI", "table": "table"}.get(chart, f"{chart} chart")
+
+
+def _model_caption(scope: Scope, id_: str) -> str:
+    body = scope.body(id_, ModelBody)
+    return f"model · {sentences.count(len(body.metrics) + len(body.attributes), 'field')}"
+
+
+def _report_caption(scope: Scope, id_: str) -> str:
+    folder = "Personal" if scope.body(id_, ReportBody).owner else "Public"
+    return f"report in {folder}" if uses_data(scope, id_) else f"{folder} · uses no data"
+
+
+_CAPTIONS: dict[str, Callable[[Scope, str], str]] = {
+    "source": lambda scope, id_: scope.item(id_).source_type or "",
+    "dataset": _dataset_caption,
+    "metric": _metric_caption,
+    "view": _view_caption,
+    "model": _model_caption,
+    "report": _report_caption,
+}
 
 
 def common_lineage(scope: Scope, item: Item, standing: Standing) -> dict[str, Any]:
@@ -77,6 +159,8 @@ def common_lineage(scope: Scope, item: Item, standing: Standing) -> dict[str, An
     id_ = item.item
     definition, first = scope.definition(id_), scope.state.version(Item, id_, 1)
     assert first is not None
+    mentions: dict[str, Tie] = dict.fromkeys(definition.mentions if definition else (), "used")
+    mentioning: dict[str, Tie] = dict.fromkeys(scope.links.mentioned_by.get(id_, ()), "used")
     created = scope.state.log.snapshot(first.snapshot)
     return dict(ref(scope, id_)) | {
         "lane": scope.lane(id_),
@@ -84,8 +168,8 @@ def common_lineage(scope: Scope, item: Item, standing: Standing) -> dict[str, An
         "description": definition.spec.description if definition else "",
         "created_by": created.event.by,
         "created_at": created.at,
-        "derived_from": _neighbours(scope, ties_of(item, definition)),
-        "used_by": _neighbours(scope, scope.links.downstream.get(id_, {})),
+        "derived_from": _neighbours(scope, mentions | ties_of(item, definition)),
+        "used_by": _neighbours(scope, {**mentioning, **scope.links.downstream.get(id_, {})}),
     }
 
 

@@ -13,6 +13,7 @@ from headwater.results.lineage import (
     SourceLineage,
 )
 from lineage.columns import column_lineage
+from lineage.links import reach
 from lineage.records import Item
 from lineage.relationships import Relationship, count_strays, relationships_from
 from lineage.scope import Scope
@@ -44,11 +45,14 @@ def dataset_lineage(
     )
 
 
-def source_lineage(scope: Scope, item: Item) -> SourceLineage:
+def source_lineage(
+    scope: Scope, item: Item, data_version: int | None, history: int
+) -> SourceLineage:
     fed = scope.links.downstream.get(item.item, {})
     versions = (version for id_ in fed for version in scope.state.versions(DataVersion, id_))
     files = len({version.origin.file.sha256 for version in versions if version.origin.file})
     names = sorted(map(scope.name, fed))
+    below = map(scope.item, reach(scope.links.downstream, [item.item]))
     return SourceLineage(
         **common_lineage(scope, item, Standing(scope)),
         summary=f"{sentences.count(files, 'file')} from this source went into "
@@ -56,6 +60,7 @@ def source_lineage(scope: Scope, item: Item) -> SourceLineage:
         source_type=item.source_type or "",
         files=files,
         datasets=names,
+        models=sorted(each.name for each in below if each.kind == "model"),
     )
 
 

@@ -16,6 +16,8 @@ class CatalogItem(ItemRef):
     lane: Lane
     status: Status
     caption: str
+    # No report depends on it.
+    unused: bool = False
 
 
 class Catalog(Result):
@@ -80,6 +82,7 @@ class SourceLineage(ItemLineage):
     source_type: str
     files: int
     datasets: list[str]
+    models: list[str]
 
 
 class SourceColumn(Result):
@@ -113,6 +116,14 @@ class ColumnChain(Result):
     steps: list[ChainStep]
 
 
+class AffectedCell(Result):
+    """One chart, filter, link or embedded report. A report's cells count from 1."""
+
+    number: int
+    kind: str
+    name: str
+
+
 class Affected(ItemRef):
     """`roles` are what it needs the column for, and `columns` its own that would change."""
 
@@ -120,10 +131,21 @@ class Affected(ItemRef):
     roles: list[str] = []
     columns: list[str] = []
     certain: bool = True
+    cells: list[AffectedCell] = []
 
 
 class Impact(Result):
     items: list[Affected]
+    summary: str
+    # Those whose SQL could not be analysed, and those that a rebuild of lineage has yet to reach.
+    unassessed: int = 0
+
+
+class LineageRebuild(Result):
+    running: bool
+    done: int
+    total: int
+    failed: list[ItemRef]
     summary: str
 
 

@@ -17,9 +17,12 @@ from headwater.workspace.door import Door, file_refusal, operation
 from headwater.workspace.exploring import Exploring
 from headwater.workspace.loading import Loading
 from headwater.workspace.measuring import Measuring
+from headwater.workspace.metrics import MetricCalls
 from headwater.workspace.reading import Reading
+from headwater.workspace.reports import ReportCalls
 from headwater.workspace.settings import SettingsCalls, member_info
 from headwater.workspace.uploads import Uploads
+from headwater.workspace.views import ViewCalls
 from lineage.ledger import CATALOG, Ledger
 from lineage.records import new_id
 from store.errors import HeadwaterError, NotFoundError
@@ -36,8 +39,11 @@ class Workspace(Loading, Reading, Defining, Exploring, Measuring):
         self.activity = ActivityCalls(door)
         self.datasets = Datasets(door)
         self.definitions = DefinitionCalls(door)
+        self.metrics = MetricCalls(door)
+        self.reports = ReportCalls(door)
         self.settings = SettingsCalls(door)
         self.uploads = Uploads(door)
+        self.views = ViewCalls(door)
 
     @classmethod
     def open(

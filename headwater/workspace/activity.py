@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from headwater import sentences
 from headwater.describe.activity import happening
 from headwater.describe.items import Standing, ref
-from headwater.results.lineage import Activity, Concern, Concerns
+from headwater.results.lineage import Activity, Concern, Concerns, LineageRebuild
 from headwater.workspace.door import At, Calls, operation
 from headwater.workspace.reading import require_count
+from lineage import reanalysis
+from lineage.approving import waiting_draft
 
 
 class ActivityCalls(Calls):
@@ -20,15 +23,41 @@ class ActivityCalls(Calls):
 
     @operation("read")
     def concerns(self) -> Concerns:
-        """The items that are failed, broken or behind, and why."""
+        """What is failed, broken or behind, and why. Then the drafts that wait for approval."""
         scope = self._door.scope()
         standing = Standing(scope)
-        items = [
-            Concern(
-                **dict(ref(scope, id_)),
-                status=standing.status(scope.item(id_)),
-                reason=standing.problem(id_) or "",
+        items = [standing.concern(id_) for id_ in standing.troubled()]
+        for id_ in scope.links.upstream:
+            if scope.item(id_).kind == "metric" and (version := waiting_draft(scope, id_)):
+                reason = f"Version {version} waits for approval."
+                items.append(Concern(**dict(ref(scope, id_)), status="draft", reason=reason))
+        items.sort(key=lambda item: (item.status == "draft", item.status == "behind", item.name))
+        return Concerns(items=items)
+
+    @operation("administer")
+    def rebuild_lineage(self, wait: bool = False) -> LineageRebuild:
+        """Starts working out the cached links again, in the background. No definition changes."""
+        job = reanalysis.start(self._door.ledger)
+        if wait:
+            job.join()
+        return self.lineage_rebuild()
+
+    @operation("read")
+    def lineage_rebuild(self) -> LineageRebuild:
+        """How far the latest rebuild of lineage has come."""
+        run, scope = reanalysis.progress_of(self._door.ledger), self._door.scope()
+        counts = f"{run.done:,} of {sentences.count(run.total, 'item')}"
+        if run.running:
+            summary = f"Rebuilding lineage: {counts}."
+        elif run.done < run.total:
+            summary = f"The last rebuild of lineage stopped after {counts}. Start it again."
+        else:
+            summary = (
+                f"Rebuilt the lineage of {counts}." if run.total else "Nothing was rebuilt yet."
             )
-            for id_ in standing.troubled()
-        ]
-        return Concerns(items=sorted(items, key=lambda item: (item.status == "behind", item.name)))
+        failed = [ref(scope, id_) for id_ in run.failed]
+        if failed:
+            summary += f" Could not analyse {sentences.listing([item.name for item in failed])}."
+        return LineageRebuild(
+            running=run.running, done=run.done, total=run.total, failed=failed, summary=summary
+        )

@@ -15,6 +15,7 @@ from lineage.builds import lags
 from lineage.defining import stage_definition
 from lineage.impact import item_impact
 from lineage.items import stage_delete, stage_rename, stage_restore
+from lineage.reanalysis import pending
 from lineage.records import Definition, Item
 from lineage.scope import Scope
 from lineage.specs import parse_spec
@@ -130,4 +131,6 @@ class Defining(Calls):
         draft, id_ = (
             stage(self._door.scope()) if dry_run else redefine(self._door, cause, stage)[:2]
         )
-        return impact_result(draft, item_impact(draft, id_), draft.name(id_))
+        return impact_result(
+            draft, item_impact(draft, id_), draft.name(id_), pending(self._door.ledger)
+        )

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from headwater.describe.graph import graph_result
 from headwater.describe.impact import impact_result
-from headwater.describe.items import Standing, caption, ref
+from headwater.describe.items import Standing, caption, in_use, ref
 from headwater.describe.lineage import column_origin, dataset_lineage, source_lineage
 from headwater.describe.metrics import metric_lineage
+from headwater.describe.usages import model_lineage, report_lineage, view_lineage
 from headwater.results.graph import Graph
 from headwater.results.lineage import (
     Catalog,
@@ -22,16 +23,28 @@ from headwater.results.lineage import (
     ItemLineage,
 )
 from headwater.workspace.door import At, Calls, operation
+from headwater.workspace.measuring import own_dataset
 from headwater.workspace.reading import require_count
 from lineage.graph import around, column_path, column_sources
 from lineage.impact import column_impact, item_impact
+from lineage.metrics import formula
+from lineage.reanalysis import pending
 from lineage.records import Item
+from lineage.scope import Scope
 from store.errors import HeadwaterError
 from store.keys import find_column
 from store.records import StructureVersion
 from store.structure import fold
 
 _MOST_HISTORY = 50
+_LINEAGES: dict[str, Callable[[Scope, Item, int | None, int], ItemLineage]] = {
+    "source": source_lineage,
+    "dataset": dataset_lineage,
+    "metric": metric_lineage,
+    "view": view_lineage,
+    "model": model_lineage,
+    "report": report_lineage,
+}
 
 
 class Exploring(Calls):
@@ -39,7 +52,8 @@ class Exploring(Calls):
     def catalog(self, *, deleted: bool = False) -> Catalog:
         """Every item, by name, or else those that are deleted."""
         scope = self._door.scope()
-        standing = Standing(scope)
+        scope.state.every(StructureVersion)  # One query, rather than one for each metric.
+        standing, used = Standing(scope), in_use(scope)
         items = [
             CatalogItem(
                 id=id_,
@@ -49,6 +63,7 @@ class Exploring(Calls):
                 lane=scope.lane(id_),
                 status=standing.status(item),
                 caption=caption(scope, item),
+                unused=id_ not in used,
             )
             for id_, item in scope.state.every(Item).items()
             if item.deleted == deleted
@@ -87,9 +102,11 @@ class Exploring(Calls):
             raise HeadwaterError(f"history must be from 0 to {_MOST_HISTORY}, not {history}.")
         scope = self._door.scope(at)
         item = scope.find(name, deleted=name.startswith("id:"))
-        if item.kind == "dataset":
-            return dataset_lineage(scope, item, data_version, history)
-        return source_lineage(scope, item) if item.kind == "source" else metric_lineage(scope, item)
+        if data_version is not None and item.kind not in ("dataset", "metric"):
+            raise HeadwaterError(f"A {item.kind} has no data versions. Ask for it at a snapshot.")
+        if data_version is not None and item.kind == "metric":
+            own_dataset(scope, formula(scope, item.item))
+        return _LINEAGES[item.kind](scope, item, data_version, history)
 
     @operation("read")
     def graph(
@@ -154,7 +171,11 @@ class Exploring(Calls):
         scope = self._door.scope()
         item = scope.find(name, "dataset" if column is not None else None)
         if column is None:
-            return impact_result(scope, item_impact(scope, item.item), item.name)
+            return impact_result(
+                scope, item_impact(scope, item.item), item.name, pending(self._door.ledger)
+            )
         found = find_column(scope.stored(item.item).structure, column)
         effects = column_impact(scope, item.item, [found.id])
-        return impact_result(scope, effects, f"{item.name}.{found.name}")
+        return impact_result(
+            scope, effects, f"{item.name}.{found.name}", pending(self._door.ledger)
+        )

@@ -9,6 +9,7 @@ from headwater.describe.answers import metric_result
 from headwater.results.metrics import MetricResult
 from headwater.workspace.door import At, Calls, Door, operation, read_at
 from lineage.metrics import Formula, Question, Viewpoint, formula, leaves
+from lineage.scope import Scope
 from store.errors import HeadwaterError
 
 By = str | Sequence[str] | None
@@ -27,9 +28,8 @@ def listed(names: By) -> Sequence[str]:
     return [names] if isinstance(names, str) else names or ()
 
 
-def own_dataset(viewpoint: Viewpoint, metric: Formula) -> str:
+def own_dataset(scope: Scope, metric: Formula) -> str:
     """The one dataset whose data versions a metric can be asked at."""
-    scope = viewpoint.scope
     first, *others = dict.fromkeys(leaf.root for leaf in leaves(scope, [metric]))
     if others:
         raise HeadwaterError(
@@ -58,5 +58,5 @@ class Measuring(Calls):
         scope = viewpoint.scope
         metric = formula(scope, scope.find(name, "metric").item, metric_version)
         if data_version is not None:
-            viewpoint = viewpoint.at_data_version(own_dataset(viewpoint, metric), data_version)
+            viewpoint = viewpoint.at_data_version(own_dataset(scope, metric), data_version)
         return metric_result(viewpoint, Question.bind(scope, [metric], listed(by), where))

@@ -150,6 +150,10 @@ def _candidates(scope: Scope, term: Term) -> Iterator[Sequence[str]]:
     yield from (field_name(scope, field) for field in term.fields)
 
 
+def joined(parts: Sequence[str]) -> str:
+    return ".".join(map(_plain, parts))
+
+
 def _plain(part: str) -> str:
     return quote(part) if re.search(r'[."]', part) else part
 

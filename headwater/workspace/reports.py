@@ -1,0 +1,186 @@
+"""`ws.reports`: reading reports, their folders and images, and moving them between workspaces."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import yaml
+
+from headwater import sentences
+from headwater.describe.answers import values_result
+from headwater.describe.rendering import filters_of, render
+from headwater.describe.usages import report_info
+from headwater.results.metrics import Values
+from headwater.results.usages import (
+    Between,
+    Chosen,
+    RenderedReport,
+    ReportInfo,
+    Reports,
+    ReportYaml,
+    StoredImage,
+)
+from headwater.workspace.defining import redefine
+from headwater.workspace.door import At, Calls, operation
+from headwater.workspace.measuring import viewpoint_at
+from headwater.workspace.reading import require_count
+from lineage.defining import stage_definition
+from lineage.editing import editable
+from lineage.metrics.terms import field_for
+from lineage.records import Item
+from lineage.scope import Scope
+from lineage.specs import ReportSpec, ViewSpec, as_text, parse_spec
+from lineage.usages.reports import bind_filter, cells_of, filtered_leaves, stage_move
+from store.errors import HeadwaterError, NotFoundError
+from store.files import sha256
+
+_LARGEST_IMAGE_MB = 10
+# PNG, JPEG, GIF and WebP. An SVG can hold scripts, and can fetch from other hosts.
+_IMAGE = re.compile(rb"\x89PNG\r\n\x1a\n|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.DOTALL)
+
+
+class ReportCalls(Calls):
+    @operation("read")
+    def all(self) -> Reports:
+        """Every report, by its path."""
+        scope = self._door.scope()
+        items = scope.state.every(Item).values()
+        found = (report_info(scope, i.item) for i in items if i.kind == "report" and not i.deleted)
+        return Reports(
+            reports=sorted(found, key=lambda r: (r.folder != "Public", r.path.casefold()))
+        )
+
+    @operation("read")
+    def render(
+        self, name: str, filters: Mapping[str, Any] | None = None, at: At = None
+    ) -> RenderedReport:
+        """Every cell at one snapshot. A filter takes a value, a list, or `least` and `most`."""
+        viewpoint = viewpoint_at(self._door, at)
+        given = {field: _chosen(value) for field, value in (filters or {}).items()}
+        return render(viewpoint, viewpoint.scope.find(name, "report").item, given)
+
+    @operation("read")
+    def choices(self, name: str, field: str, at: At = None, limit: int = 1_000) -> Values:
+        """The values that one of a report's filters can take."""
+        require_count("limit", limit)
+        viewpoint = viewpoint_at(self._door, at)
+        scope = viewpoint.scope
+        definition = scope.definition(scope.find(name, "report").item)
+        assert definition is not None
+        plain, reaching = filtered_leaves(scope, cells_of(definition)), []
+        term = filters_of(scope, definition.item).get(field) or bind_filter(scope, field, plain)
+        for leaf in plain:
+            with suppress(HeadwaterError):
+                field_for(scope, term, leaf)
+                reaching.append(leaf)
+        if not reaching:
+            return Values(values=[], more=False)
+        return values_result(viewpoint, term, reaching, limit)
+
+    @operation("write")
+    def move(self, name: str, folder: str) -> ReportInfo:
+        """Moves a report to Public, or to your Personal folder. Links to it follow."""
+        to = parse_spec({"kind": "report", "name": "moved", "folder": folder})
+        assert isinstance(to, ReportSpec)
+        by = self._door.author().by
+
+        def stage(scope: Scope) -> tuple[Scope, str]:
+            id_ = scope.find(name, "report").item
+            return stage_move(scope, id_, to.folder, by), id_
+
+        _, id_, after = redefine(self._door, "definition", stage)
+        return report_info(after, id_)
+
+    @operation("write")
+    def add_image(self, content: bytes) -> StoredImage:
+        """Keeps a picture in the workspace. A cell shows it by the hash that this returns."""
+        if len(content) > _LARGEST_IMAGE_MB << 20 or not _IMAGE.match(content):
+            raise HeadwaterError(
+                f"An image must be a PNG, JPEG, GIF or WebP file of up to {_LARGEST_IMAGE_MB} MB."
+            )
+        digest = sha256(content)
+        self._door.ledger.files.put_original(digest, content)
+        return StoredImage(image=digest, summary=f"Show it with the cell {{image: {digest}}}.")
+
+    @operation("read")
+    def image(self, image: str) -> bytes:
+        """A picture, by its hash. Loaded files are kept beside them, and are never given out."""
+        is_hash = re.fullmatch("[0-9a-f]{64}", image)
+        content = self._door.ledger.files.original(image) if is_hash else None
+        if content is None or not _IMAGE.match(content):
+            raise NotFoundError("That image is not in this workspace.")
+        return content
+
+    @operation("read")
+    def to_yaml(self, name: str) -> ReportYaml:
+        """A report with its views, its images, and the reports that it embeds or links to."""
+        scope = self._door.scope()
+        ids = [scope.find(name, "report").item]
+        entries: list[dict[str, Any]] = []
+        for id_ in ids:
+            if scope.item(id_).kind == "report" and (definition := scope.definition(id_)):
+                for cell, bound in cells_of(definition):
+                    other = bound.shows or bound.links_to
+                    if other and other not in ids and not scope.item(other).deleted:
+                        ids.append(other)
+                    if cell.image:
+                        entries.append({"kind": "image", "content": self.image(cell.image)})
+        specs = (editable(scope, scope.item(id_)) for id_ in scope.links.in_order(ids))
+        entries[:0] = (spec.model_dump(mode="json", exclude_defaults=True) for spec in specs)
+        return ReportYaml(text=yaml.safe_dump(entries, sort_keys=False, allow_unicode=True))
+
+    @operation("write")
+    def from_yaml(self, text: str | bytes, replace: bool = False) -> Reports:
+        """Saves all that `to_yaml` wrote, or none of it. Only `replace` changes what exists."""
+        specs = []
+        for entry in _entries(text):
+            if isinstance(entry, dict) and isinstance(entry.get("content"), bytes):
+                self.add_image(entry["content"])
+            else:
+                specs.append(parse_spec(entry))
+        reports = [spec for spec in specs if isinstance(spec, ReportSpec)]
+        if not reports or not all(isinstance(spec, ReportSpec | ViewSpec) for spec in specs):
+            raise HeadwaterError("A report's file holds reports and their views, and nothing else.")
+        author = self._door.author()
+
+        def stage(scope: Scope) -> tuple[Scope, str]:
+            known = {spec: scope.named(spec.name, spec.kind) for spec in specs}
+            new = [s for s, item in known.items() if not item or editable(scope, item) != s]
+            if not replace and (taken := [spec.name for spec in new if known[spec]]):
+                raise HeadwaterError(
+                    f"This would change {sentences.listing(taken)}. Choose to replace what is "
+                    "there, or give other names in the file."
+                )
+            for spec in new:
+                # Reports may link to each other, so a link's target may have to start empty.
+                links = (
+                    {cell.link for cell in spec.cells} if isinstance(spec, ReportSpec) else set()
+                )
+                for later in reports:
+                    if later.name in links and not scope.named(later.name, "report"):
+                        scope, _ = stage_definition(
+                            scope, later.model_copy(update={"cells": ()}), author
+                        )
+                scope, _ = stage_definition(scope, spec, author)
+            return scope, scope.find(reports[-1].name, "report").item
+
+        *_, after = redefine(self._door, "definition", stage)
+        ids = (after.find(spec.name, "report").item for spec in reports)
+        return Reports(reports=[report_info(after, id_) for id_ in ids])
+
+
+def _entries(text: str | bytes) -> list[Any]:
+    try:
+        loaded = yaml.safe_load(text)
+    except yaml.YAMLError as error:
+        raise HeadwaterError(f"The file is not valid YAML: {error}") from error
+    return loaded if isinstance(loaded, list) else [loaded]
+
+
+def _chosen(value: Any) -> Chosen:
+    if isinstance(value, Mapping | Between):
+        return Between(**{end: as_text(each) for end, each in dict(value).items()})
+    return [as_text(each) for each in (value if isinstance(value, list | tuple | set) else [value])]
