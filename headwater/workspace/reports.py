@@ -29,10 +29,12 @@ from headwater.workspace.measuring import viewpoint_at
 from headwater.workspace.reading import require_count
 from lineage.defining import stage_definition
 from lineage.editing import editable
+from lineage.metrics.fields import require_field
 from lineage.metrics.terms import field_for
 from lineage.records import Item
 from lineage.scope import Scope
 from lineage.specs import ReportSpec, ViewSpec, as_text, parse_spec
+from lineage.usages import problem_of
 from lineage.usages.reports import bind_filter, cells_of, filtered_leaves, stage_move
 from store.errors import HeadwaterError, NotFoundError
 from store.files import sha256
@@ -72,9 +74,10 @@ class ReportCalls(Calls):
         assert definition is not None
         plain, reaching = filtered_leaves(scope, cells_of(definition)), []
         term = filters_of(scope, definition.item).get(field) or bind_filter(scope, field, plain)
-        for leaf in plain:
+        # A broken chart says so itself, and must not take the filter down with it.
+        for leaf in (each for each in plain if not problem_of(scope, each.metric)):
             with suppress(HeadwaterError):
-                field_for(scope, term, leaf)
+                require_field(scope, field_for(scope, term, leaf))
                 reaching.append(leaf)
         if not reaching:
             return Values(values=[], more=False)

@@ -104,6 +104,11 @@ def test_one_broken_cell_leaves_the_others_and_the_past(ws):
     assert ws.lineage("monthly").status == ws.lineage("by_region").status == "broken"
 
 
+def test_a_filter_keeps_its_choices_when_one_charts_dataset_is_deleted(ws):
+    ws.delete("budget")
+    assert ws.reports.choices("monthly", "region").values == ["N", "S"]
+
+
 def test_reports_may_link_in_a_loop_but_not_embed_in_one(ws):
     with pytest.raises(HeadwaterError, match="loop"):
         ws.define({"kind": "report", "name": "detail", "cells": [{"report": "monthly"}]})
