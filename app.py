@@ -15,12 +15,18 @@ PAGES: list[tuple[str, str, str | None]] = [
     ("home", "Home", ":material/home:"),
     ("upload", "Upload", ":material/upload:"),
     ("lineage", "Lineage", ":material/account_tree:"),
+    ("reports", "Reports", ":material/article:"),
     ("query", "Query", ":material/code:"),
     ("settings", "Settings", ":material/settings:"),
     ("dataset", "Dataset", None),
     ("row", "Row", None),
     ("source", "Source", None),
     ("metric", "Metric", None),
+    ("view", "View", None),
+    ("model", "Model", None),
+    ("report", "Report", None),
+    ("why", "Why it changed", None),
+    ("trace", "Rows behind it", None),
 ]
 
 

@@ -163,9 +163,3 @@ def snapshot(ws: Workspace) -> BaseModel:
     from headwater.results.base import SnapshotNumber
 
     return SnapshotNumber(snapshot=ws.snapshot())
-
-
-@command()
-def verify(ws: Workspace) -> BaseModel:
-    """Check every snapshot and stored file against its hash."""
-    return ws.verify()

@@ -14,6 +14,8 @@ from headwater.workspace.datasets import Datasets
 from headwater.workspace.defining import Defining
 from headwater.workspace.definitions import DefinitionCalls
 from headwater.workspace.door import Door, file_refusal, operation
+from headwater.workspace.evidence import Evidence
+from headwater.workspace.explaining import Explaining
 from headwater.workspace.exploring import Exploring
 from headwater.workspace.loading import Loading
 from headwater.workspace.measuring import Measuring
@@ -21,6 +23,7 @@ from headwater.workspace.metrics import MetricCalls
 from headwater.workspace.reading import Reading
 from headwater.workspace.reports import ReportCalls
 from headwater.workspace.settings import SettingsCalls, member_info
+from headwater.workspace.tracing import Tracing
 from headwater.workspace.uploads import Uploads
 from headwater.workspace.views import ViewCalls
 from lineage.ledger import CATALOG, Ledger
@@ -31,7 +34,7 @@ from store.records import Channel
 __all__ = ["Workspace"]
 
 
-class Workspace(Loading, Reading, Defining, Exploring, Measuring):
+class Workspace(Loading, Reading, Defining, Exploring, Measuring, Explaining, Tracing, Evidence):
     """A workspace as one member has it. The everyday calls are its own; the rest are grouped."""
 
     def __init__(self, door: Door) -> None:

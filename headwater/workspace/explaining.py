@@ -1,0 +1,5 @@
+from headwater.workspace.door import Calls
+
+
+class Explaining(Calls):
+    pass
