@@ -19,10 +19,10 @@ _WEEKS = 8
 _RESTATED_MONTH = 9
 
 
-def fill_demo(ws: Workspace, *, reports: bool = False) -> None:
+def fill_demo(ws: Workspace) -> None:
     """Ada sends each week's orders, Ben keeps the lists, and Cleo, in finance, builds on them.
 
-    With `reports`, she also has a month-end report, and a draft of Ben's waits for her approval.
+    She has a month-end report, and a draft of Ben's waits for her approval.
     """
     for email, name in _PEOPLE.items():
         ws.add_member(email, name)
@@ -40,9 +40,9 @@ def fill_demo(ws: Workspace, *, reports: bool = False) -> None:
         ada.load("orders", orders, mode="upsert", key=["order_id"], as_of=sunday)
         if week == 0:
             _define(cleo, "definitions.yaml")
-        if week == 1 and reports:
+        if week == 1:
             _define(cleo, "reports.yaml")
-        if week == 5 and reports:
+        if week == 5:
             _propose_a_new_margin(ben)
         if week == 2:
             _correct_a_typo(ada, shop, sunday)
