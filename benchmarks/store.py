@@ -23,10 +23,12 @@ OLD_VERSION = 5
 
 
 def measure(name: str, files: Path, folder: Path, keys: list[str]) -> dict[str, object]:
-    warm_up = CONTENDERS[name](Path(tempfile.mkdtemp(dir=files)))
-    warm_up.first_load(files / "upsert_0.csv")
-    store = CONTENDERS[name](folder)
-    first = timed(store.first_load, files / "whole_0.csv")
+    def new_folder() -> Path:
+        return Path(tempfile.mkdtemp(dir=files))
+
+    CONTENDERS[name](new_folder()).first_load(files / "upsert_0.csv")  # Imports are not timed.
+    store, *spares = (CONTENDERS[name](each) for each in (folder, new_folder(), new_folder()))
+    first = median(timed(each.first_load, files / "whole_0.csv") for each in (*spares, store))
     reloads = [timed(store.reload, files / f"whole_{n + 1}.csv") for n in range(RELOADS)]
     kept = (path for path in folder.rglob("*") if "cache" not in path.relative_to(folder).parts)
     disk = sum(path.stat().st_size for path in kept if path.is_file())

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from lineage.bindings import bound_tables
-from lineage.columns import analyse_definition
+from lineage.columns import analysis_of, shape_of
 from lineage.links import BUILT, reach
 from lineage.records import Build, Definition
 from lineage.scope import Scope
@@ -34,16 +34,18 @@ def plan(scope: Scope, definition: Definition) -> Change:
 def write(scope: Scope, definition: Definition, change: Change, by: Person) -> list[Record]:
     inputs = [scope.stored(id_) for id_ in definition.inputs]
     previous = scope.state.latest(Build, definition.item)
+    structures = {stored.dataset: stored.structure_version for stored in inputs}
     record = Build(
         item=definition.item,
         version=previous.version + 1 if previous else 1,
         definition_version=definition.version,
         inputs={stored.dataset: stored.version for stored in inputs},
-        structures={stored.dataset: stored.structure_version for stored in inputs},
+        structures=structures,
+        shape=shape_of(scope, definition, structures),
     )
-    if previous is None or _analysed(previous) != _analysed(record):
+    if previous is None or previous.shape != record.shape:
         # Cached now, so that asking for an impact never has to wait for it.
-        analyse_definition(scope, definition, record.structures)
+        analysis_of(scope, definition, record)
     if not change.matters:
         return [record]
     dates = (stored.record.origin.as_of for stored in inputs if stored.record)
@@ -106,10 +108,6 @@ def needs_builds(scope: Scope, touched: Iterable[str]) -> bool:
 
 def _is_live_build(scope: Scope, id_: str) -> bool:
     return scope.is_built(id_) and not scope.item(id_).deleted
-
-
-def _analysed(build: Build) -> object:
-    return build.definition_version, build.structures
 
 
 def _failure(scope: Scope, id_: str, error: HeadwaterError) -> Build:

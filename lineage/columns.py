@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -40,48 +41,47 @@ def column_lineage(scope: Scope, id_: str) -> ColumnLineage | None:
     state = scope.state
     build = state.latest(Build, id_)
     assert build is not None
-    versions = build.structures
     if state.staged:
-        return _work_out(scope, definition, versions)
-    key: tuple[object, ...] = (
-        ColumnLineage,
-        id_,
-        definition.version,
-        state.count(StructureVersion, id_),
-    )
-    key += tuple(versions.values())
+        return _work_out(scope, definition, build)
+    key = (ColumnLineage, id_, definition.version, build.shape, state.count(StructureVersion, id_))
     if key not in scope.memo:
-        scope.memo[key] = _work_out(scope, definition, versions)
+        scope.memo[key] = _work_out(scope, definition, build)
     found: ColumnLineage = scope.memo[key]
     return found
 
 
-def analyse_definition(
-    scope: Scope, definition: Definition, structure_versions: Mapping[str, int]
-) -> Analysis:
-    statement = definition.statement or ""
-    structures = {}
-    for name, binding in definition.reads.items():
-        record = scope.state.version(
-            StructureVersion, binding.item, structure_versions[binding.item]
-        )
-        structure = record.structure if record else Structure()
-        columns = bound_columns(structure, binding, statement)
-        structures[name] = structure.model_copy(update={"columns": columns})
+def shape_of(scope: Scope, definition: Definition, structure_versions: Mapping[str, int]) -> str:
+    """A hash of all that an analysis depends on: the statement, and what it is handed."""
+    structures = _structures_read(scope, definition, structure_versions)
+    described = [(name, s.model_dump_json(exclude_defaults=True)) for name, s in structures.items()]
+    return sha256(json.dumps([definition.statement, described]).encode())
 
+
+def analysis_of(scope: Scope, definition: Definition, build: Build) -> Analysis:
     def make() -> bytes:
+        structures = _structures_read(scope, definition, build.structures)
         try:
             tables = {name: structure.columns for name, structure in structures.items()}
             keys = {name: structure.key for name, structure in structures.items()}
-            analysis = analyse(statement, tables, keys=keys)
+            analysis = analyse(definition.statement or "", tables, keys=keys)
         except SqlError:
             analysis = Analysis(columns=(), uses=(), complete=False)
         return analysis.model_dump_json(exclude_defaults=True).encode()
 
-    described = [(name, s.model_dump_json(exclude_defaults=True)) for name, s in structures.items()]
-    digest = sha256(repr((_release(), statement, described)).encode())
-    path = scope.files.cached(f"{CACHE_FOLDER}/{digest}.json", make)
+    path = scope.files.cached(f"{CACHE_FOLDER}/{_release()}-{build.shape}.json", make)
     return Analysis.model_validate_json(path.read_bytes())
+
+
+def _structures_read(
+    scope: Scope, definition: Definition, versions: Mapping[str, int]
+) -> dict[str, Structure]:
+    structures = {}
+    for name, binding in definition.reads.items():
+        record = scope.state.version(StructureVersion, binding.item, versions[binding.item])
+        structure = record.structure if record else Structure()
+        columns = bound_columns(structure, binding, definition.statement or "")
+        structures[name] = structure.model_copy(update={"columns": columns})
+    return structures
 
 
 @cache
@@ -89,9 +89,9 @@ def _release() -> str:
     return package_version("headwater")
 
 
-def _work_out(scope: Scope, definition: Definition, versions: Mapping[str, int]) -> ColumnLineage:
-    analysis = analyse_definition(scope, definition, versions)
-    outputs = scope.stored(definition.item).structure.names
+def _work_out(scope: Scope, definition: Definition, build: Build) -> ColumnLineage:
+    analysis = analysis_of(scope, definition, build)
+    outputs = scope.column_names(definition.item)
     ids = {name: binding.item for name, binding in definition.reads.items()}
     by_name = {origin.name: origin for origin in analysis.columns}
     origins = {id_: by_name.get(name) or analysis.origin(name) for id_, name in outputs.items()}

@@ -77,6 +77,8 @@ class Build(Record):
     definition_version: int
     inputs: dict[str, int] = {}
     structures: dict[str, int] = {}
+    # A hash of its statement and of those structures, under which its analysis is cached.
+    shape: str
     error: str | None = None
 
 

@@ -13,6 +13,7 @@ from store.structure import Structure
 
 # What a number, a date, a time or a boolean could contain. Other searches skip those columns.
 _COULD_BE_TYPED = re.compile(r"[\d\s.:+-]+|true|false", re.I)
+_SAMPLE, _MARGIN = 2_000, 60
 
 
 def page_of(
@@ -26,9 +27,27 @@ def page_of(
     scans = [part.positioned().filter(condition).select(order) for part in stored.parts]
     found = pl.concat(pl.collect_all(scans))
     found = found.filter(stored.live[found[POSITION].to_numpy()])
-    page = found.lazy().sort(order, descending=descending, nulls_last=True).slice(offset, limit)
-    positions = page.collect()[POSITION].cast(pl.Int64).to_numpy()
+    later, offset = _from_near(found, order[0], descending, offset)
+    first = later.lazy().sort(order, descending=descending, nulls_last=True).head(offset + limit)
+    positions = first.collect()[POSITION].slice(offset).cast(pl.Int64).to_numpy()
     return take_each(stored, positions, None), found.height
+
+
+def _from_near(
+    rows: pl.DataFrame, by: str, descending: bool, offset: int
+) -> tuple[pl.DataFrame, int]:
+    """Drops rows that sort well before a deep page, as a sample shows, so that few need sorting."""
+    at = offset * _SAMPLE // max(rows.height, 1) - _MARGIN
+    if rows.height > _SAMPLE and 0 < at < _SAMPLE:
+        bound = (
+            rows[by]
+            .sample(_SAMPLE, seed=0)
+            .sort(descending=descending, nulls_last=True)[at : at + 1]
+        )
+        before = (rows[by] > bound if descending else rows[by] < bound).fill_null(False)
+        if (skipped := int(before.sum())) <= offset:
+            return rows.filter(~before), offset - skipped
+    return rows, offset
 
 
 def _contains(structure: Structure, text: str) -> pl.Expr:

@@ -17,6 +17,7 @@ from store.structure import Column, Structure, fold
 
 _KEY_LIKE = re.compile(r"(^|[\W_])(id|key|code|no|nr|number|sku|symbol|ref)$|[a-z]I[dD]$", re.I)
 _MOST_CANDIDATES = 6
+_MOST_REPEATS, _MOST_LINES = 1_000, 50
 
 
 def nearest(name: str, names: Iterable[str]) -> str:
@@ -60,6 +61,12 @@ def collapse_repeats(rows: pl.DataFrame, structure: Structure, columns: list[str
         rows = rows.filter(pl.struct(columns).is_first_distinct())
         _refuse_clashes(rows, structure)
     return rows
+
+
+def lines_of_repeats(rows: pl.DataFrame, key: Sequence[str]) -> dict[int, tuple[int, ...]]:
+    """From the first line of each repeated key to its later lines, for the first such keys."""
+    groups = clashes(rows, key).group_by(key, maintain_order=True).agg(LINE).head(_MOST_REPEATS)
+    return {first: tuple(later) for first, *later in groups[LINE].list.head(_MOST_LINES).to_list()}
 
 
 def require_unique(rows: pl.DataFrame, structure: Structure) -> None:
@@ -116,6 +123,7 @@ def _refuse_empty(rows: pl.DataFrame, structure: Structure) -> None:
             f"The key ({', '.join(structure.key_names)}) is empty on {list_lines(empty[LINE])}. "
             "Fill it in, or choose another key.",
             problems(empty, structure, "empty key"),
+            option="key",
         )
 
 
@@ -130,4 +138,5 @@ def _refuse_clashes(rows: pl.DataFrame, structure: Structure) -> None:
             f"{f', and so are {others:,} other key(s)' if others else ''}. "
             "Keep one row for each, or choose a key that tells them apart.",
             listed,
+            option="key",
         )

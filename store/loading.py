@@ -16,7 +16,7 @@ from store.conforming import nulls
 from store.errors import FileError
 from store.evolution import differences
 from store.files import sha256
-from store.keys import collapse_repeats, list_lines, problems
+from store.keys import collapse_repeats, lines_of_repeats, list_lines, problems
 from store.parts import LOADED_IN
 from store.reading import Incoming, ReadOptions
 from store.records import DataVersion, LoadedFile, LoadMode, StructureChange
@@ -89,6 +89,8 @@ def plan_load(stored: Stored, file: Incoming, request: LoadRequest) -> Load:
     if structure.key:
         rows = collapse_repeats(rows, structure, [id_ for id_ in structure.ids if id_ in rows])
         if collapsed := sent.rows - rows.height:
+            lines = lines_of_repeats(arrival.rows, structure.key)
+            sent = sent.model_copy(update={"repeats": collapsed, "collapsed": lines})
             notes.append(
                 f"{collapsed:,} row(s) identical to an earlier row were collapsed into it."
             )

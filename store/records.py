@@ -114,6 +114,9 @@ class LoadedFile(Frozen):
     layout: Layout
     # Whether a copy is in originals/.
     kept: bool = False
+    # How many identical repeats were dropped, and for the first rows that had some, their lines.
+    repeats: int = 0
+    collapsed: dict[int, tuple[int, ...]] = {}
 
 
 class Origin(Frozen):

@@ -102,12 +102,25 @@ def broken_columns(
 
 
 def structure_impact(scope: Scope, id_: str, changes: Sequence[StructureChange]) -> list[Affected]:
-    """What a change of structure would reach. A rename breaks nothing, so it is left out."""
-    columns = [
-        c.column_id for c in changes if c.column_id and c.kind in ("removed", "retyped", "missing")
-    ]
-    effects = {effect.item: effect for effect in column_impact(scope, id_, columns)}
+    """What a change of structure would reach. What only uses a renamed column comes last."""
+
+    def reached(*kinds: str) -> dict[str, Effect]:
+        columns = [c.column_id for c in changes if c.column_id and c.kind in kinds]
+        return {effect.item: effect for effect in column_impact(scope, id_, columns)}
+
+    effects = reached("removed", "retyped", "missing")
     if any(change.kind == "key" for change in changes):
         pointing = scope.links.pointed_at_by.get(id_, ())
         effects = {item: Effect(item, id_, "points") for item in pointing} | effects
-    return [affected(scope, effect) for effect in effects.values()]
+    unharmed = (
+        e for item, e in reached("renamed").items() if item not in effects and e.through == id_
+    )
+    return [
+        *(affected(scope, effect) for effect in effects.values()),
+        *(_unharmed(affected(scope, effect)) for effect in unharmed),
+    ]
+
+
+def _unharmed(item: Affected) -> Affected:
+    reason = f"{item.reason} It follows the rename, and goes on working."
+    return item.model_copy(update={"reason": reason, "columns": []})

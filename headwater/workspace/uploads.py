@@ -47,7 +47,7 @@ class Uploads(Calls):
         item = scope.named(name, "dataset") or scope.named(sheet or _stem(file.name), "dataset")
         if item and not scope.is_built(item.item):
             return item.name
-        if not sheet and (earlier := _loaded_under(scope, name)):
+        if name and not sheet and (earlier := _loaded_under(scope, name)):
             return earlier
         return f"{name}_upload" if item else name or "data"
 

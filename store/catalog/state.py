@@ -11,6 +11,8 @@ from store.records import Record
 
 T = TypeVar("T")
 
+_LOOKUPS_WORTH_A_SCAN = 200
+
 
 @dataclass(slots=True)
 class _Shelf:
@@ -18,6 +20,7 @@ class _Shelf:
 
     records: dict[str, Any] = field(default_factory=dict)
     complete: bool = False
+    lookups: int = 0
 
 
 class State:
@@ -38,6 +41,9 @@ class State:
         shelf = self._shelf(kind)
         record = shelf.records.get(item)
         if record is None and not shelf.complete:
+            shelf.lookups += 1
+            if shelf.lookups > _LOOKUPS_WORTH_A_SCAN:
+                return self.every(kind).get(item)
             record = self.log.latest(kind, item, self.number)
             if record is not None:
                 shelf.records[item] = record

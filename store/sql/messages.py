@@ -54,6 +54,7 @@ class Source:
         message = report.get("error_message") or report["exception_message"]
         message = _ENGINE_ADVICE.sub("", message).strip()
         message = message.replace("Candidate bindings:", "Did you mean:")
+        message = message.replace("Values list ", "Table ")
         position = int(report["position"]) if "position" in report else None
         return self.error(message[:1].upper() + message[1:], position)
 

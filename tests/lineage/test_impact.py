@@ -105,3 +105,10 @@ def test_the_corpus_is_right_through_the_workspace(tmp_path, shared_data):
     for table in corpus["tables"]:
         for column in ws.schema(table).columns:
             assert set(affected(ws, table, column.name)) == users.get((table, column.name), set())
+
+
+def test_renaming_a_column_lists_its_users_as_unharmed(ws, chain):
+    impact = ws.datasets.restructure_impact("orders", [{"name": "amount", "new_name": "net"}])
+    assert [(item.name, "goes on working" in item.reason) for item in impact.items] == [
+        ("paid", True)
+    ]

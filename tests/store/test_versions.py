@@ -135,3 +135,14 @@ def test_a_page_is_searched_sorted_and_of_its_own_version(ws, three_versions):
     assert ids(sort="amount", descending=True, limit=2) == ([4, 3], 4)
     assert (ids(search="BIRCH"), ids(search="BIRCH", data_version=1)) == (([], 0), ([2], 1))
     assert (ids(search="1.25"), ids(search="(")) == (([1], 1), ([], 0))
+
+
+@pytest.mark.parametrize("descending", [False, True])
+def test_a_deep_page_has_the_rows_that_a_full_sort_gives(ws, load, descending):
+    cells = "".join(f"{n},{n * 7919 % 1000 or ''}\n" for n in range(9000))
+    load("t", "id,n\n" + cells, key=["id"])
+    way = "DESC" if descending else "ASC"
+    for offset in (4000, 8990):
+        page = ws.datasets.rows("t", sort="n", descending=descending, offset=offset, limit=20)
+        sql = f"FROM t ORDER BY n {way} NULLS LAST, id {way} LIMIT 20 OFFSET {offset}"
+        assert page.frame.rows() == ws.query(sql).frame.rows()

@@ -30,7 +30,6 @@ from headwater.ui.words import DATE_ORDERS
 from store.records import LoadMode
 
 _FORMATS = {"csv": "Text file", "excel": "Workbook", "parquet": "Parquet file"}
-_KEY_PROBLEMS = ("repeated key", "empty key")
 
 
 @dataclass(frozen=True, slots=True)
@@ -218,7 +217,7 @@ def _refusal(controls: Controls, error: HeadwaterError, target: Target, key: Seq
         return
     lines = error.problems
     first = lines.row(0, named=True) if lines is not None and lines.height else {}
-    option = "key" if first.get("problem") in _KEY_PROBLEMS else error.option
+    option = error.option
     with st.container(width="stretch" if option == "mode" else 600):
         match option:
             case "mode":
