@@ -24,8 +24,7 @@ def page_of(
     if not stored.row_count:
         return stored.rows(), 0
     condition = _contains(stored.structure, search.strip())
-    scans = [part.positioned().filter(condition).select(order) for part in stored.parts]
-    found = pl.concat(pl.collect_all(scans))
+    found = stored.scan().filter(condition).select(order).collect()
     found = found.filter(stored.live[found[POSITION].to_numpy()])
     later, offset = _from_near(found, order[0], descending, offset)
     first = later.lazy().sort(order, descending=descending, nulls_last=True).head(offset + limit)

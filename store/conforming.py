@@ -55,7 +55,7 @@ def comparable(
     """Both sides in the columns of `new`, equal wherever only the structure differs."""
     earlier = old.by_id
     pairs = [
-        _comparable(before[column.id], earlier[column.id], after[column.id], column)
+        _comparable(before[column.id], earlier[column.id], after[column.id], column, new.key)
         if column.id in earlier
         else (nulls(column, before.height), after[column.id])
         for column in new.columns
@@ -79,12 +79,15 @@ def nulls(column: Column, length: int) -> pl.Series:
 
 
 def _comparable(
-    before: pl.Series, old: Column, after: pl.Series, new: Column
+    before: pl.Series, old: Column, after: pl.Series, new: Column, key: tuple[str, ...]
 ) -> tuple[pl.Series, pl.Series]:
     if old.type.widens_to(new.type):
         return _widen(before, new), after
     if new.type.widens_to(old.type):
         return before, _widen(after, old)
+    if new.id in key and new.type.name == "text" and old.type.dtype.is_numeric():
+        # A key never merges two spellings: 1.0 is not the stored 1.
+        return as_text(before), after
     return _as_text_of(before, old, new), _as_text_of(after, new, old)
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import platform
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -68,9 +69,6 @@ class Part:
     def scan(self) -> pl.LazyFrame:
         return pl.scan_parquet(self.path, glob=False, hive_partitioning=False)
 
-    def positioned(self) -> pl.LazyFrame:
-        return self.scan().with_row_index(POSITION, self.start)
-
     def endings(self) -> Endings:
         if self.versions[0].base == self.versions[0].version:
             return Endings(np.empty(0, np.int64), np.empty(0, np.int64))
@@ -78,8 +76,13 @@ class Part:
 
     def prints(self, structure: Structure) -> Prints:
         """Hashes of the rows that this part leaves live, with positions counted from `start`."""
-        if self.rows < _LEAST_INDEXED_ROWS:
-            return self._fingerprint(structure)
+        if self.rows >= _LEAST_INDEXED_ROWS:
+            # Another load may be clearing the index away, and the disk may have no room for it.
+            with suppress(OSError):
+                return self._indexed(structure)
+        return self._fingerprint(structure)
+
+    def _indexed(self, structure: Structure) -> Prints:
         name = f"{self._digest}-{self.start}-{'-'.join(structure.key)}-{_HASHES}"
         path = self.files.cached(
             f"{index_folder(self.dataset)}/{sha256(name.encode())}",

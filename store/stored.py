@@ -140,9 +140,12 @@ class Stored:
         """Every row in this version's files that meets a condition, whether still live or not."""
         if not self.parts:
             return self.rows()
-        scans = [part.positioned().filter(condition) for part in self.parts]
-        found = pl.concat(pl.collect_all(scans)).cast({POSITION: pl.Int64}).sort(POSITION)
-        return _with_lines(found)
+        return _with_lines(self.scan().filter(condition).cast({POSITION: pl.Int64}).collect())
+
+    def scan(self) -> pl.LazyFrame:
+        """Every row in this version's files, live or not, with its position."""
+        paths = [part.path for part in self.parts]
+        return pl.scan_parquet(paths, row_index_name=POSITION, glob=False, hive_partitioning=False)
 
     def table(self, position_column: str | None = None) -> TableFiles:
         """This version as SQL is handed it."""

@@ -32,6 +32,8 @@ def _connect(**config: str | int) -> Connection:
             "allow_persistent_secrets": False,
             "python_enable_replacements": False,
             "temp_directory": "",
+            # The files are local, and handing their reads to other threads only adds latency.
+            "async_threads": 0,
             **config,
         }
     )
@@ -44,7 +46,6 @@ def _shared() -> Connection:
     connection = _connect(
         # With no threads of its own, it also works after a fork.
         threads=1,
-        async_threads=0,
         # Plans stay close to the text: a PIVOT is one filtered aggregate a column, and a
         # correlated column is never swapped for one that equals it.
         pivot_filter_threshold=1_000_000,

@@ -204,3 +204,10 @@ def test_a_column_declared_exact_keeps_its_spaces(ws, load):
     ws.define({"kind": "dataset", "name": "t", "columns": [{"name": "code", "exact": True}]})
     load("t", "code,other\n a , b \n")
     assert ws.query("FROM t").frame.row(0) == (" a ", "b")
+
+
+def test_a_key_that_becomes_text_never_merges_two_spellings(ws, load, people):
+    load(
+        "t", "id,name,room\n1.0,Dev,1\n007,Eve,2\n2,Ben,27\n", mode="upsert", accept_structure=True
+    )
+    assert sorted(ws.query("SELECT id FROM t").frame["id"]) == ["007", "1", "1.0", "2", "3"]

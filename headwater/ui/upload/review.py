@@ -217,9 +217,8 @@ def _refusal(controls: Controls, error: HeadwaterError, target: Target, key: Seq
         return
     lines = error.problems
     first = lines.row(0, named=True) if lines is not None and lines.height else {}
-    option = error.option
-    with st.container(width="stretch" if option == "mode" else 600):
-        match option:
+    with st.container(width="stretch" if error.option == "mode" else 600):
+        match option := error.option:
             case "mode":
                 controls.mode(target.mode)
             case "key":
