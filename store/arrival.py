@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 
 import polars as pl
@@ -12,7 +13,7 @@ from store.errors import FileError
 from store.evolution import column_ids, likely_renames
 from store.export import undo_escapes
 from store.keys import nearest
-from store.parts import LOADED_IN
+from store.parts import LOADED_IN, POSITION
 from store.reading import FileColumn, FileTable, Incoming, ReadOptions, read_table
 from store.stored import LINE, Stored
 from store.structure import Column, ColumnType, Structure, fold
@@ -47,7 +48,9 @@ def arrive(
     else:
         key_names = list(key)
     options = options.model_copy(update={"usual_encoding": stored.usual_encoding})
-    table = read_table(file, options, old if old.columns else None, key_names)
+    table = read_table(
+        file, options, old if old.columns else None, key_names, held=partial(_held, stored)
+    )
     columns = _identify(stored, table, options.renamed)
     series = [read.values.alias(c.id) for read, c in zip(table.columns, columns, strict=True)]
     rows = pl.DataFrame([*series, _in_chunks_of(series[0], table.lines).alias(LINE)])
@@ -77,6 +80,15 @@ def arrive(
     settled = (_settled(stored, rows[c.id], c, escapable.get(c.id) == pl.String) for c in columns)
     rows = rows.with_columns(*settled, pl.lit(stored.version + 1, pl.Int64).alias(LOADED_IN))
     return Arrival(table, structure, rows, absent)
+
+
+def _held(stored: Stored, texts: list[str]) -> set[str]:
+    ids = [column.id for column in stored.structure.columns if column.type.name == "text"]
+    if not ids or not stored.row_count:
+        return set()
+    found = stored.search(pl.any_horizontal(pl.col(ids).is_in(texts)))
+    live = found.filter(stored.live[found[POSITION].to_numpy()])
+    return {text for id_ in ids for text in live[id_].unique() if text in texts}
 
 
 def _identify(stored: Stored, table: FileTable, renamed: dict[str, str]) -> list[Column]:

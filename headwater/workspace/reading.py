@@ -32,6 +32,8 @@ _STRUCTURES_LISTED = 20
 def exported_bytes(stored: Stored, extension: str) -> bytes:
     """A version as a file, in the order of its key."""
     rows, structure = stored.rows(), stored.structure
+    if not structure.columns:
+        raise HeadwaterError("This dataset has no columns yet, so there is nothing to export.")
     if structure.key:
         rows = rows.sort(structure.key, nulls_last=True)
     return as_file(named(rows, structure), extension)

@@ -59,7 +59,8 @@ def open_file(path: Path) -> Incoming:
             "other program has it locked."
         ) from error
     check_size(len(content), f"{path.name} holds")
-    return Incoming(path.name, content)
+    # A name saved in another encoding has bytes that no text can hold.
+    return Incoming(path.name.encode(errors="replace").decode(), content)
 
 
 def unpack(file: Incoming, enough: int | None = None) -> bytes:

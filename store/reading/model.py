@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +10,9 @@ import polars as pl
 from pydantic import Field
 
 from store.structure import ColumnType, DateOrder, DecimalMark, Frozen, Spelling, TypeName
+
+# Given some texts, gives those that the dataset already holds.
+Held = Callable[[list[str]], Collection[str]]
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,6 +12,7 @@ from store.reading.cells import NULL_WORDS, SPACES, sample
 from store.reading.columns import kind_of
 from store.reading.grid import Grid
 from store.reading.header import FENCE
+from store.reading.model import Held
 from store.reading.problems import counted, on_lines, problems
 from store.reading.totals import find_totals
 
@@ -41,7 +42,7 @@ _FOOTER = re.compile(
 _LOOKED_AT = 12
 
 
-def keep_data(grid: Grid, as_text: Collection[int]) -> None:
+def keep_data(grid: Grid, as_text: Collection[int], held: Held) -> None:
     """Drops the rows that are no data, with a note for each kind.
 
     `as_text` has the positions of the columns that are known to be text, whatever they look like.
@@ -61,7 +62,7 @@ def keep_data(grid: Grid, as_text: Collection[int]) -> None:
     if not grid.partial:
         _drop(grid, _footer(grid, blank_lines), "footer line")
     _drop(grid, _units(grid, as_text), "units row")
-    _drop(grid, find_totals(grid, as_text), "totals row")
+    _drop(grid, find_totals(grid, as_text, held), "totals row")
 
     # A row that looks blank can still have cells beyond the header's.
     for message, found in grid.faults:

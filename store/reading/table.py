@@ -17,7 +17,7 @@ from store.reading.delimited import lines_of, read_delimited
 from store.reading.files import format_of, unpack
 from store.reading.grid import Grid
 from store.reading.header import name_columns
-from store.reading.model import FileColumn, FileTable, Incoming, Layout, ReadOptions
+from store.reading.model import FileColumn, FileTable, Held, Incoming, Layout, ReadOptions
 from store.reading.problems import MAX_CELL_LENGTH, counted, on_lines, problems
 from store.reading.rows import keep_data
 from store.structure import Column, ColumnType, Spelling, Structure, fold
@@ -80,6 +80,7 @@ def read_table(
     known: Structure | None = None,
     key: Sequence[str] = (),
     head: int | None = None,
+    held: Held = lambda texts: (),
 ) -> FileTable:
     """The file's rows, read into the types of `known` where it has their columns.
 
@@ -99,11 +100,11 @@ def read_table(
         grid = read_sheet(content, options, wishes.known, floats)
     else:
         grid = read_delimited(content, options, wishes.known, enough)
-    table = _from_grid(grid, wishes)
+    table = _from_grid(grid, wishes, held)
     return table if head is None else _first_rows(table, head)
 
 
-def _from_grid(grid: Grid, wishes: _Wishes) -> FileTable:
+def _from_grid(grid: Grid, wishes: _Wishes, held: Held) -> FileTable:
     names = name_columns(grid.header.cells, wishes.known)
     written = wishes.requests(names, grid.cells, grid.lines)
     if grid.may_have_long_cells:
@@ -114,7 +115,9 @@ def _from_grid(grid: Grid, wishes: _Wishes) -> FileTable:
         grid.cells.height,
     )
     grid.cells = pl.DataFrame({f"c{n}": text for n, (text, _) in enumerate(tidied)})
-    keep_data(grid, {n for n, request in enumerate(written) if request.target == ColumnType()})
+    keep_data(
+        grid, {n for n, request in enumerate(written) if request.target == ColumnType()}, held
+    )
 
     # Where commas do not separate cells they may mark decimals, and points group thousands.
     point_by_default = grid.layout.separator in (",", None)

@@ -11,6 +11,7 @@ from store.errors import FileError
 from store.reading.cells import sample, without
 from store.reading.columns import kind_of
 from store.reading.grid import Grid
+from store.reading.model import Held
 from store.reading.numbers import read_numbers
 from store.reading.problems import on_lines, problems
 from store.structure import ColumnType
@@ -29,12 +30,12 @@ _EVERYTHING = rf"(?i)^(?:[-–—]+$|(?:all|alle|{_WORD})\b)"
 _EDGE = 3
 
 
-def find_totals(grid: Grid, as_text: Collection[int]) -> list[int]:
+def find_totals(grid: Grid, as_text: Collection[int], held: Held) -> list[int]:
     """The lines of the rows that sum up others. One that may or may not is refused."""
     cells = grid.cells
     if cells.width < 2 or cells.height < 2:
         return []
-    suspects = _suspects(grid)
+    suspects = _not_stored(grid, _suspects(grid), held)
     if not suspects or len(suspects) == cells.height:
         return []
     is_suspect = pl.repeat(False, cells.height, eager=True).scatter(suspects, True)
@@ -112,6 +113,14 @@ def _suspects(grid: Grid) -> list[int]:
         rows = rows.filter(pl.coalesce(cells.columns[:_EDGE]).str.contains(_IN_LABEL))
         found.update(rows.select("row").collect().to_series())
     return sorted(found)
+
+
+def _not_stored(grid: Grid, suspects: list[int], held: Held) -> list[int]:
+    """A row that the dataset already has under that very label is data, as in its own export."""
+    labels = grid.cells[suspects].select(pl.coalesce(pl.all())).to_series()
+    worded = labels.filter(labels.str.contains(_IN_LABEL)).unique().to_list()
+    stored = held(worded) if worded else ()
+    return [n for n, label in zip(suspects, labels, strict=True) if label not in stored]
 
 
 def _compare(column: pl.Series, is_suspect: pl.Series) -> tuple[pl.Series, pl.Series, pl.Series]:

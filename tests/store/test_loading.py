@@ -245,3 +245,18 @@ def test_a_folder_with_an_undated_file_is_refused_before_anything_lands(ws, tmp_
     with pytest.raises(HeadwaterError, match=r"t_final\.csv has no date"):
         ws.import_history("t", tmp_path)
     assert ws.snapshot() == 0
+
+
+def test_a_stored_row_that_looks_like_a_total_stays_data(ws, load, tmp_path):
+    with_total = "name,n\nA,1\nB,2\nC,3\nTotal,6\n"
+    assert load("t", with_total, key=["name"]).added == 3
+    assert not load("t", with_total).created
+    load("t", "name,n\nTotal,6\n", mode="upsert")
+    ws.export("t", tmp_path / "out.csv")
+    assert not ws.load("t", tmp_path / "out.csv").created
+
+
+def test_a_file_name_in_another_encoding_loads(ws, tmp_path):
+    (path := tmp_path / "caf\udce9.csv").write_text(ORDERS)
+    ws.load("t", path)
+    assert ws.lineage("t").version.file == "caf?.csv"
