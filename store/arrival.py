@@ -14,7 +14,7 @@ from store.evolution import column_ids, likely_renames
 from store.export import undo_escapes
 from store.keys import nearest
 from store.parts import LOADED_IN, POSITION
-from store.reading import FileColumn, FileTable, Incoming, ReadOptions, read_table
+from store.reading import FileColumn, FileTable, Incoming, ReadOptions, as_text, read_table
 from store.stored import LINE, Stored
 from store.structure import Column, ColumnType, Structure, fold
 
@@ -82,13 +82,14 @@ def arrive(
     return Arrival(table, structure, rows, absent)
 
 
-def _held(stored: Stored, texts: list[str]) -> set[str]:
+def _held(stored: Stored, texts: list[str]) -> set[frozenset[str]]:
     ids = [column.id for column in stored.structure.columns if column.type.name == "text"]
     if not ids or not stored.row_count:
         return set()
     found = stored.search(pl.any_horizontal(pl.col(ids).is_in(texts)))
     live = found.filter(stored.live[found[POSITION].to_numpy()])
-    return {text for id_ in ids for text in live[id_].unique() if text in texts}
+    spelled = pl.DataFrame([as_text(live[id_]) for id_ in stored.structure.ids])
+    return {frozenset(filter(None, row)) for row in spelled.iter_rows()}
 
 
 def _identify(stored: Stored, table: FileTable, renamed: dict[str, str]) -> list[Column]:

@@ -11,8 +11,8 @@ from pydantic import Field
 
 from store.structure import ColumnType, DateOrder, DecimalMark, Frozen, Spelling, TypeName
 
-# Given some texts, gives those that the dataset already holds.
-Held = Callable[[list[str]], Collection[str]]
+# Given some texts, gives the filled cells of each of the dataset's rows that has one of them.
+Held = Callable[[list[str]], Collection[frozenset[str]]]
 
 
 @dataclass(frozen=True, slots=True)

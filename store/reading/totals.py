@@ -116,11 +116,15 @@ def _suspects(grid: Grid) -> list[int]:
 
 
 def _not_stored(grid: Grid, suspects: list[int], held: Held) -> list[int]:
-    """A row that the dataset already has under that very label is data, as in its own export."""
-    labels = grid.cells[suspects].select(pl.coalesce(pl.all())).to_series()
+    """A row that the dataset already has, cell for cell, is data: its export has come back."""
+    rows = grid.cells[suspects]
+    labels = rows.select(pl.coalesce(pl.all())).to_series()
     worded = labels.filter(labels.str.contains(_IN_LABEL)).unique().to_list()
     stored = held(worded) if worded else ()
-    return [n for n, label in zip(suspects, labels, strict=True) if label not in stored]
+    if not stored:
+        return suspects
+    filled = (frozenset(filter(None, row)) for row in rows.iter_rows())
+    return [n for n, cells in zip(suspects, filled, strict=True) if cells not in stored]
 
 
 def _compare(column: pl.Series, is_suspect: pl.Series) -> tuple[pl.Series, pl.Series, pl.Series]:

@@ -254,6 +254,7 @@ def test_a_stored_row_that_looks_like_a_total_stays_data(ws, load, tmp_path):
     load("t", "name,n\nTotal,6\n", mode="upsert")
     ws.export("t", tmp_path / "out.csv")
     assert not ws.load("t", tmp_path / "out.csv").created
+    assert load("t", "name,n\nD,4\nE,5\nF,6\nTotal,15\n", mode="upsert").changed == 0
 
 
 def test_a_file_name_in_another_encoding_loads(ws, tmp_path):
