@@ -50,7 +50,12 @@ def version_infos(scope: Scope, versions: Sequence[DataVersion]) -> list[Version
             load_mode=origin.mode,
             file=origin.file.name if origin.file else None,
             note=origin.note,
-            inputs=tuple(read_of(scope, scope.stored(*pair)) for pair in origin.inputs.items()),
+            inputs=tuple(
+                sorted(
+                    (read_of(scope, scope.stored(*pair)) for pair in origin.inputs.items()),
+                    key=lambda read: read.dataset,
+                )
+            ),
             restores=origin.restores,
             row_count=version.rows,
             added=version.added,

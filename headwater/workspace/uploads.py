@@ -72,7 +72,7 @@ class Uploads(Calls):
         )
         structure = Structure(
             columns=tuple(
-                Column(id=f"c{n}", name=c.name, type=c.type, spelling=c.spelling, exact=c.exact)
+                Column(id=f"c{n}", name=c.name, type=c.type, spelling=c.read_as, exact=c.exact)
                 for n, c in enumerate(table.columns)
             )
         )

@@ -266,8 +266,9 @@ def _conclude(
             return as_typed, [_ask(request, field)]
     if blanked := reading.values.null_count() - text.null_count():
         notes.append(f"In column {name!r}, {counted(blanked, 'cell')} such as n/a became empty.")
-    spelling = _merge(request.remembered, _merge(reading.shown, used))
-    return FileColumn(name, reading.values, reading.type, spelling), notes
+    used = _merge(reading.shown, used)
+    spelling = _merge(request.remembered, used)
+    return FileColumn(name, reading.values, reading.type, spelling, read_as=used), notes
 
 
 def _points_will_do(request: Request) -> bool:

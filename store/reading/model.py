@@ -11,6 +11,8 @@ from pydantic import Field
 
 from store.structure import ColumnType, DateOrder, DecimalMark, Frozen, Spelling, TypeName
 
+_NO_SPELLING = Spelling()
+
 # Given some texts, gives the filled cells of each of the dataset's rows that has one of them.
 Held = Callable[[list[str]], Collection[frozenset[str]]]
 
@@ -66,6 +68,8 @@ class FileColumn:
     spelling: Spelling
     exact: bool = False
     misfits: pl.DataFrame | None = None
+    # How this file was read, which need not be the `spelling` to remember.
+    read_as: Spelling = _NO_SPELLING
 
 
 @dataclass(frozen=True, slots=True)

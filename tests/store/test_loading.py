@@ -261,3 +261,8 @@ def test_a_file_name_in_another_encoding_loads(ws, tmp_path):
     (path := tmp_path / "caf\udce9.csv").write_text(ORDERS)
     ws.load("t", path)
     assert ws.lineage("t").version.file == "caf?.csv"
+
+
+def test_a_first_look_shows_how_this_file_is_read_and_not_the_datasets_habit(ws, orders):
+    look = ws.uploads.look(Incoming("t.csv", b"id;amount\n1;12,50\n"), "t")
+    assert (look.columns[1].decimal_mark, look.frame.row(0)) == (",", (1, Decimal("12.5")))
