@@ -10,8 +10,8 @@ from store.records import Channel, Person
 
 CHANNELS: dict[Channel, str] = {
     "browser": "in the browser",
-    "cli": "from the command line",
-    "script": "from a script",
+    "cli": "on the command line",
+    "script": "by script",
     "built": "by a build",
 }
 

@@ -15,14 +15,14 @@ from headwater.workspace.landing import Landing, Progress, land
 from headwater.workspace.loading import File, Options, incoming
 from lineage.ledger import Author
 from lineage.scope import Scope
-from store.errors import DamagedError, HeadwaterError, NotFoundError
+from store.errors import DamagedError, FileError, HeadwaterError, NotFoundError
 from store.evolution import describe_change
 from store.keys import suggest_key
 from store.past_files import date_in_name
 from store.reading import Incoming, ReadOptions, read_table, sheet_names
 from store.records import DataVersion
 from store.stored import named
-from store.structure import Column, Structure
+from store.structure import Column, Structure, fold
 
 _ROWS_LOOKED_AT = 20_000
 _ROWS_SHOWN = 50
@@ -47,7 +47,7 @@ class Uploads(Calls):
         item = scope.named(name, "dataset") or scope.named(sheet or _stem(file.name), "dataset")
         if item and not scope.is_built(item.item):
             return item.name
-        if name and not sheet and (earlier := _loaded_under(scope, name)):
+        if not sheet and (earlier := _loaded_under(scope, name, file)):
             return earlier
         return f"{name}_upload" if item else name or "data"
 
@@ -169,14 +169,27 @@ def _described(scope: Scope, proposal: Proposal) -> ProposalInfo:
     return ProposalInfo(**shared | named_fields)
 
 
-def _loaded_under(scope: Scope, slug: str) -> str | None:
-    """The dataset whose newest file, most recently, was named like this."""
+def _loaded_under(scope: Scope, slug: str, sent: Incoming) -> str | None:
+    """The dataset whose newest file, most recently, was named like this.
+
+    A name that is only a date tells nothing, so then the columns must be the same too.
+    """
+    header = set() if slug else _header(sent)
     versions = sorted(scope.state.every(DataVersion).values(), key=lambda v: -v.snapshot)
     for version in versions:
         file, item = version.origin.file, scope.item(version.item)
         if file and not item.deleted and _slug(_DATES_AND_COPIES.sub("", _stem(file.name))) == slug:
-            return item.name
+            columns = scope.column_names(item.item).values()
+            if slug or header == set(map(fold, columns)):
+                return item.name
     return None
+
+
+def _header(file: Incoming) -> set[str]:
+    try:
+        return {fold(column.name) for column in read_table(file, ReadOptions(), head=1).columns}
+    except FileError:
+        return set()  # The look that follows says what is wrong with it.
 
 
 def _stem(file_name: str) -> str:

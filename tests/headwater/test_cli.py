@@ -59,7 +59,7 @@ def test_json_has_the_same_fields_as_python(answer, shop):
         ("versions|orders", "1 row changed"),
         ("diff|orders|1|2", "status (before)"),
         ("row-history|orders|id=2", "status: open → paid"),
-        ("lineage|orders", "from the command line"),
+        ("lineage|orders", "on the command line"),
         ("lineage|source:orders", "2 files"),
         ("graph|revenue|--upstream|1", "paid (silver)"),
         ("catalog", "usages"),

@@ -18,7 +18,7 @@ def test_the_timeline_shows_before_and_after_and_the_line_as_it_was_sent(load, o
 
     assert "Unchanged in versions 2 to 3" in [expander.label for expander in app.expander]
     assert ["amount", "10", "**15**"] in app.table[1].value.to_numpy().tolist()
-    assert "loaded it from late.csv from a script" in said(app)
+    assert "loaded it from late.csv by script" in said(app)
     assert app.code[0].value == '1 │ id,amount\n3 │ 1," 15"'
 
 

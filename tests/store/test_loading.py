@@ -266,3 +266,9 @@ def test_a_file_name_in_another_encoding_loads(ws, tmp_path):
 def test_a_first_look_shows_how_this_file_is_read_and_not_the_datasets_habit(ws, orders):
     look = ws.uploads.look(Incoming("t.csv", b"id;amount\n1;12,50\n"), "t")
     assert (look.columns[1].decimal_mark, look.frame.row(0)) == (",", (1, Decimal("12.5")))
+
+
+def test_a_file_named_only_by_a_date_is_matched_by_its_columns(ws, load):
+    load("t", ORDERS, name="2026-01-31.csv")
+    same, other = (Incoming("2026-02-28.csv", text.encode()) for text in (ORDERS, "a,b\n1,2\n"))
+    assert [ws.uploads.suggest_dataset(file) for file in (same, other)] == ["t", "data"]
