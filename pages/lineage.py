@@ -7,6 +7,7 @@ from headwater.ui.lineage.actions import deleted_items
 from headwater.ui.lineage.address import start_from, synced
 from headwater.ui.lineage.catalog import catalog
 from headwater.ui.lineage.explorer import depth_controls, explore, find_focus, table_toggle
+from headwater.ui.lineage.rebuilding import rebuild_button, rebuild_progress
 from headwater.ui.lineage.search import search_box
 from headwater.ui.lineage.timeline import newest_snapshot, snapshot_in_url, time_control
 from headwater.ui.navigation import page_link
@@ -18,6 +19,8 @@ in_catalog = st.query_params.get("show") == "catalog"
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Lineage", anchor=False)
+    if in_catalog:
+        rebuild_button(ws)
     st.segmented_control(
         "Show",
         ["Graph", "Catalog"],
@@ -34,6 +37,7 @@ if not newest_snapshot(ws):
 
 # One container whatever is in it, so that the graph keeps its place and is not drawn anew.
 with st.container():
+    rebuild_progress(ws)
     if in_catalog:
         catalog(ws)
     focus = None

@@ -1,24 +1,40 @@
-"""A metric: its value, what it counts, and its graph."""
+"""A metric: its value, its definitions, a new draft, and its graph."""
 
 import streamlit as st
 
-from headwater.ui.actions import refusal_shown
+from headwater.results.metrics import MetricLineage
 from headwater.ui.lineage import item_graph
-from headwater.ui.lineage.header import item_header
-from headwater.ui.lineage.items import shown_value
+from headwater.ui.lineage.header import item_header, open_tab, wants_new
+from headwater.ui.navigation import page_link
 from headwater.ui.session import workspace
 from headwater.ui.text import plain
+from headwater.ui.usages.metric import definitions_tab, show_reads, value_tab
+from headwater.ui.usages.metric_form import metric_form
 
 ws = workspace()
+if wants_new("metric"):
+    metric_form(ws, {"kind": "metric"})
+    st.stop()
+
 metric = item_header(ws, "metric")
+assert isinstance(metric, MetricLineage)
+name = f"id:{metric.id}"
 
-if metric.status != "broken":
-    with refusal_shown():
-        result = ws.metric(metric.name)
-        st.metric(
-            "Value of its draft" if result.draft else "Value", plain(shown_value(result.value))
-        )
-st.markdown(plain(metric.summary))
-
-st.subheader("Lineage", anchor=False)
-item_graph(ws, "metric", metric.name)
+with open_tab(["Value", "Definitions", "Edit", "Lineage"]) as tab:
+    if tab == "Definitions":
+        definitions_tab(ws, name)
+    elif tab == "Edit":
+        metric_form(ws, ws.definitions.of(name).current)
+    elif tab == "Lineage":
+        st.markdown(plain(metric.summary))
+        show_reads(metric.reads)
+        item_graph(ws, "metric", metric.name)
+    elif metric.status == "broken":
+        st.caption("It has no value until that is mended, or its definition is edited.")
+    else:
+        if metric.waiting:
+            waiting = f"Version {metric.waiting} waits for approval"
+            page_link(
+                "metric", waiting, ":material/hourglass_top:", name=metric.name, tab="definitions"
+            )
+        value_tab(ws, name)

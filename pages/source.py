@@ -7,6 +7,7 @@ from headwater.results.lineage import SourceLineage
 from headwater.sentences import day, moment, who
 from headwater.ui.lineage import impact_list, item_graph
 from headwater.ui.lineage.header import item_header
+from headwater.ui.navigation import item_link
 from headwater.ui.session import workspace
 from headwater.ui.tables import show_frame
 from headwater.ui.text import plain
@@ -26,6 +27,10 @@ with files:
     with st.container(horizontal=True):
         st.metric("Files", f"{source.files:,}", border=True)
         st.metric("Tables", f"{len(source.datasets):,}", border=True)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.caption("Models that use it" if source.models else "No model uses it.", width="content")
+        for model in source.models:
+            item_link("model", model)
     histories = {name: ws.datasets.versions(name) for name in source.datasets}
     loads = [
         (name, v) for name, each in histories.items() for v in each.versions if v.file is not None

@@ -10,7 +10,15 @@ import streamlit as st
 COLOURS = {"added": "#36a271", "changed": "#dba02f", "removed": "#d95858"}
 
 
-def show_chart(traces: list[dict[str, Any]], *, alt: str, height: int = 280, **layout: Any) -> None:
+def show_chart(
+    traces: list[dict[str, Any]],
+    *,
+    alt: str,
+    height: int = 280,
+    key: str | None = None,
+    **layout: Any,
+) -> tuple[int, int] | None:
+    """With a `key` it takes clicks, and gives the trace and the point that is selected."""
     style = {
         "height": height,
         "margin": {"l": 0, "r": 0, "t": 30, "b": 0},
@@ -19,4 +27,10 @@ def show_chart(traces: list[dict[str, Any]], *, alt: str, height: int = 280, **l
         "dragmode": False,
     }
     figure = {"data": traces, "layout": style | layout}
-    st.plotly_chart(figure, config={"displayModeBar": False}, height=height, alt=alt)
+    options: dict[str, Any] = {"config": {"displayModeBar": False}, "height": height, "alt": alt}
+    if key is None:
+        st.plotly_chart(figure, **options)
+        return None
+    event = st.plotly_chart(figure, key=key, on_select="rerun", selection_mode="points", **options)
+    points = event["selection"]["points"]
+    return (points[0]["curve_number"], points[0]["point_index"]) if points else None

@@ -7,7 +7,7 @@ import streamlit as st
 from headwater import Workspace, sentences
 from headwater.results.lineage import CatalogItem, Happening
 from headwater.ui.actions import finish
-from headwater.ui.lineage.builds import refresh_button
+from headwater.ui.lineage.builds import refresh_button, refresh_would_help
 from headwater.ui.navigation import go, item_link, number_in_url, page_link
 from headwater.ui.proposals import proposal_card
 from headwater.ui.text import plain
@@ -17,7 +17,13 @@ _CHANGES = 10
 _LINKS_PER_CHANGE = 4
 _LISTED = 12
 _CAUSE_ICONS = {"load": "upload", "build": "build", "undo": "undo", "delete": "delete"}
-_SHELVES = {"bronze": "Bronze", "silver": "Silver", "gold": "Gold", "usages": "Metrics"}
+_SHELVES = {
+    "report": "Reports",
+    "metric": "Metrics",
+    "bronze": "Bronze",
+    "silver": "Silver",
+    "gold": "Gold",
+}
 _PROMISES = {
     ":material/account_tree: Where did it come from?": "Walk from a number back to the line of "
     "the file that someone uploaded.",
@@ -85,10 +91,12 @@ def attention(ws: Workspace) -> None:
         with st.container(height=320 if len(concerns) > 6 else "content", border=False):
             for concern in concerns:
                 with st.container(horizontal=True, vertical_alignment="center"):
-                    st.markdown(badge(concern.status), width="content")
-                    item_link(concern.kind, concern.name)
+                    draft = concern.status == "draft"
+                    st.markdown(badge("waiting" if draft else concern.status), width="content")
+                    item_link(concern.kind, concern.name, tab="definitions" if draft else None)
                     st.markdown(plain(concern.reason), width="stretch")
-        refresh_button(ws, "refresh")
+        if refresh_would_help(concerns):
+            refresh_button(ws, "refresh")
 
 
 def recent_changes(ws: Workspace) -> None:
@@ -119,9 +127,9 @@ def _change(event: Happening) -> None:
 
 
 def shelves(items: list[CatalogItem]) -> None:
-    st.subheader("Datasets and metrics", anchor=False)
-    for lane, title in _SHELVES.items():
-        if not (shelf := [item for item in items if item.lane == lane]):
+    st.subheader("In this workspace", anchor=False)
+    for group, title in _SHELVES.items():
+        if not (shelf := [item for item in items if group in (item.kind, item.lane)]):
             continue
         with st.container(border=True, gap="xxsmall"):
             st.markdown(f"**{title}**")

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
 import streamlit as st
 
 from headwater import Workspace
-from headwater.results.lineage import ItemLineage, Refreshed
+from headwater.results.graph import Node
+from headwater.results.lineage import Concern, ItemLineage, Refreshed
+from headwater.results.usages import ViewLineage
 from headwater.ui.actions import refusal_shown
 from headwater.ui.text import plain
 
@@ -50,8 +52,18 @@ def trouble(ws: Workspace, item: ItemLineage, key: str) -> None:
     """Why an item is behind, failed or broken, with Refresh where that could mend it."""
     if item.status in ("ok", "deleted"):
         return
-    reasons = (each.reason for each in ws.activity.concerns().items if each.id == item.id)
+    concerns = ws.activity.concerns().items
+    reasons = (each.reason for each in concerns if each.id == item.id)
     alert = st.warning if item.status == "behind" else st.error
     alert(plain(next(reasons, "")), title=item.status.capitalize())
-    if item.status != "broken":
+    if isinstance(item, ViewLineage) and item.behind and item.status == "behind":
+        help_ = "Saves the view again, with the version of each metric that it uses now."
+        if st.button("Accept the new versions", key=f"{key}-accept", help=help_):
+            with refusal_shown():
+                built(ws.define(ws.definitions.of(f"id:{item.id}").current))
+    elif item.status != "broken" and refresh_would_help(concerns):
         refresh_button(ws, key)
+
+
+def refresh_would_help(items: Iterable[Concern | Node]) -> bool:
+    return any(item.kind == "dataset" and item.status in ("behind", "failed") for item in items)

@@ -16,7 +16,7 @@ from headwater.ui.lineage.address import start_from, synced
 from headwater.ui.navigation import ICONS
 from headwater.ui.tables import show_frame
 
-_FLAGS = ("behind", "failed", "broken")
+_FLAGS = ("behind", "failed", "broken", "unused")
 _CHOSEN = "catalog-chosen"
 
 
@@ -37,7 +37,7 @@ def catalog(ws: Workspace) -> None:
         if wanted in item.name.casefold()
         and (not kinds or item.kind in kinds)
         and (not lanes or item.lane in lanes)
-        and (not flags or item.status in flags)
+        and (not flags or flags.intersection(_flags(item)))
     ]
     st.caption(f"{len(shown):,} of {count(len(items), 'item')}. Click one to see its graph below.")
     height = min(len(shown) + 1, 6) * 35 + 3
@@ -47,6 +47,10 @@ def catalog(ws: Workspace) -> None:
     if chosen and chosen.id != st.session_state.get(_CHOSEN):
         start_from(f"{chosen.kind}:{chosen.name}")
     st.session_state[_CHOSEN] = chosen and chosen.id
+
+
+def _flags(item: CatalogItem) -> list[str]:
+    return [item.status] * (item.status != "ok") + ["unused"] * item.unused
 
 
 def _filter(name: str, options: Iterable[str]) -> set[str]:
@@ -63,7 +67,7 @@ def _frame(items: list[CatalogItem]) -> pl.DataFrame:
         "Name": [item.name for item in items],
         "Kind": [item.kind.capitalize() for item in items],
         "Lane": [item.lane.capitalize() for item in items],
-        "Flag": ["" if item.status == "ok" else item.status.capitalize() for item in items],
+        "Flag": [", ".join(_flags(item)).capitalize() for item in items],
         "Details": [item.caption for item in items],
     }
     return pl.DataFrame(columns, dict.fromkeys(columns, pl.String))

@@ -15,7 +15,7 @@ from headwater.ui.graph import Click
 from headwater.ui.graph.words import LINK_STYLES
 from headwater.ui.lineage import address
 from headwater.ui.lineage.actions import restore_button
-from headwater.ui.lineage.builds import refresh_button, trouble
+from headwater.ui.lineage.builds import refresh_button, refresh_would_help, trouble
 from headwater.ui.lineage.columns import column_impact, origin_chain
 from headwater.ui.lineage.items import as_today, badges, linked_row
 from headwater.ui.lineage.timeline import changes_since
@@ -72,7 +72,7 @@ def _overview(ws: Workspace, graph: Graph) -> None:
     for status in dict.fromkeys(node.status for node in troubled):
         st.markdown(badge(status))
         linked_row([_ref(node) for node in troubled if node.status == status])
-    if any(node.status in ("behind", "failed") for node in troubled):
+    if refresh_would_help(troubled):
         refresh_button(ws, "refresh-graph")
     if not troubled:
         st.markdown(":green-badge[:material/check: Everything is up to date]")

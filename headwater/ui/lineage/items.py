@@ -16,6 +16,7 @@ from headwater.results.graph import Node
 from headwater.results.lineage import Affected, ItemLineage
 from headwater.sentences import count, listing
 from headwater.ui.navigation import ICONS, item_link, page_link
+from headwater.ui.session import workspace
 from headwater.ui.tables import show_frame
 from headwater.ui.text import plain
 from headwater.ui.words import badge
@@ -24,6 +25,7 @@ Named = TypeVar("Named", bound=ItemRef | Node)
 
 # Each link is an element of its own, and thousands of those would stall the browser.
 MOST_LINKED = 20
+_CELL_WORDS = {"view": "chart", "filter": "filter on", "link": "link to"}
 
 
 def badges(item: ItemLineage) -> str:
@@ -92,7 +94,12 @@ def narrowed(label: str, items: Sequence[Named]) -> Sequence[Named]:
 
 def impact_list(items: Sequence[Affected]) -> None:
     """What a change would reach, and why."""
-    if not items:
+    run = workspace().activity.lineage_rebuild()
+    pending = run.total - run.done if run.running else 0
+    if unassessed := pending + sum(not item.certain for item in items):
+        why = "Lineage is being rebuilt. " if pending else ""
+        st.warning(f"{why}{count(unassessed, 'item')} could not be assessed, and may be affected.")
+    elif not items:
         st.caption("Nothing else is affected.")
     for item in items[:MOST_LINKED]:
         with st.container(gap=None):
@@ -106,4 +113,8 @@ def impact_list(items: Sequence[Affected]) -> None:
 
 def _reason(item: Affected) -> str:
     changes = f" Would change: {listing(item.columns)}." if item.columns else ""
-    return item.reason + changes
+    if not item.cells:
+        return item.reason + changes
+    # The reason names only the first few cells.
+    cells = (f"Cell {c.number}: {_CELL_WORDS.get(c.kind, c.kind)} {c.name}" for c in item.cells)
+    return "\n".join([item.reason.rpartition("Reaches cell")[0], *cells])
