@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import datetime
-from decimal import Context, Decimal
 from functools import partial
 from itertools import groupby
 from typing import Any, Literal
@@ -15,7 +12,6 @@ import polars as pl
 
 from store.conforming import comparable, convert, nulls, read_plain
 from store.errors import HeadwaterError, NotFoundError
-from store.files import sha256
 from store.keys import find_column
 from store.parts import LOADED_IN, POSITION, REMOVAL
 from store.reading import as_text, read_leniently
@@ -71,13 +67,6 @@ def spell_key(structure: Structure, key: pl.DataFrame) -> str:
     return ", ".join(parts)
 
 
-def record_id(dataset: str, key: pl.DataFrame) -> str:
-    """A row's lasting name, from its dataset and its key, the same whatever type holds the key."""
-    values = (value for _, value in sorted(key.row(0, named=True).items()))
-    parts = [_lasting_text(value) for value in values]
-    return f"{dataset}-{sha256(json.dumps(parts).encode())[:32]}"
-
-
 def find_row(stored: Stored, key: pl.DataFrame) -> pl.DataFrame | None:
     rows = _versions_of_row(stored, stored.structure, key, stored.version)
     return rows[-1].row if rows else None
@@ -94,15 +83,6 @@ def row_events(stored: Stored, key: pl.DataFrame, limit: int) -> list[RowEvent]:
         for previous, at in zip([None, *seen], seen, strict=False)
         if at.version.version >= first
     ]
-
-
-def _lasting_text(value: object) -> str | None:
-    """One spelling for a value, before and after its column is widened."""
-    if isinstance(value, Decimal):
-        return f"{value.normalize(Context(prec=38)):f}"
-    if isinstance(value, datetime):
-        return value.replace(tzinfo=None).isoformat().removesuffix("T00:00:00")
-    return None if value is None else str(value)
 
 
 def _key_part(column: Column, value: object) -> pl.Series:

@@ -20,8 +20,9 @@ from headwater.results.data import (
 from headwater.workspace.door import At, Calls, operation
 from store.diff import diff_versions
 from store.errors import HeadwaterError
+from store.record_ids import record_id
 from store.records import StructureVersion
-from store.row_history import read_key, record_id, row_events, spell_key
+from store.row_history import read_key, row_events, spell_key
 from store.sql import run, tables_named
 from store.stored import Stored, named
 from store.verifying import chain_problems, file_problems
@@ -111,7 +112,7 @@ class Reading(Calls):
         return RowHistory(
             dataset=item.name,
             key=dict(zip(stored.structure.key_names, wanted.row(0), strict=True)),
-            record_id=record_id(item.item, wanted),
+            record_id=record_id(stored, wanted),
             versions=versions,
             earlier=earlier,
             summary=sentences.row_summary(item.name, spelled, versions, earlier),

@@ -1,5 +1,76 @@
-from headwater.workspace.door import Calls
+"""Calls that go from a number or a row back to the rows that were loaded."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from headwater.describe.trace import trace_result, trace_steps
+from headwater.results.trace import Trace, TraceSteps
+from headwater.workspace.door import At, Calls, operation
+from headwater.workspace.measuring import viewpoint_at
+from headwater.workspace.reading import require_count
+from lineage.metrics import Question, Viewpoint, formula
+from lineage.records import Item
+from lineage.scope import Scope
+from lineage.tracing import Step, all_rows, trace_question, trace_record
+from store.errors import HeadwaterError, NotFoundError
+from store.record_ids import Located, dataset_of, locate
 
 
 class Tracing(Calls):
-    pass
+    @operation("read")
+    def trace(self, name: str, where: str | None = None, at: At = None) -> Trace:
+        """The loaded rows behind a metric or a dataset, or behind the part that `where` keeps."""
+        viewpoint = viewpoint_at(self._door, at)
+        item, steps = _trace_item(viewpoint, name, where)
+        return trace_result(viewpoint.scope, _subject(viewpoint.scope, item, where), steps)
+
+    @operation("read")
+    def trace_steps(
+        self,
+        name: str | None = None,
+        where: str | None = None,
+        at: At = None,
+        *,
+        record_id: str | None = None,
+        offsets: Mapping[int, int] = {},
+        limit: int = 100,
+    ) -> TraceSteps:
+        """A page of the rows in each dataset behind what `trace` takes, or behind one record.
+
+        `offsets` says where each step's page begins, by the step's number, from 0.
+        """
+        require_count("limit", limit, 1)
+        require_count("An offset", min(offsets.values(), default=0))
+        viewpoint = viewpoint_at(self._door, at)
+        scope = viewpoint.scope
+        if record_id is not None and name is None and not where:
+            record = _locate(scope, record_id)
+            id_, subject, steps = record.stored.dataset, "this row", trace_record(scope, record)
+        elif name is not None and record_id is None:
+            item, steps = _trace_item(viewpoint, name, where)
+            id_, subject = item.item, _subject(scope, item, where)
+        else:
+            raise HeadwaterError("Name a metric or a dataset, or else give only a record id.")
+        return trace_steps(scope, id_, subject, steps, offsets, limit)
+
+
+def _trace_item(viewpoint: Viewpoint, name: str, where: str | None) -> tuple[Item, list[Step]]:
+    scope = viewpoint.scope
+    item = scope.find(name)
+    if item.kind not in ("metric", "dataset"):
+        raise HeadwaterError(f"{item.name!r} is a {item.kind}. Trace a metric or a dataset.")
+    counted = formula(scope, item.item) if item.kind == "metric" else all_rows(item.item)
+    return item, trace_question(viewpoint, Question.bind(scope, [counted], where=where))
+
+
+def _subject(scope: Scope, item: Item, where: str | None) -> str:
+    name = scope.now().name(item.item)
+    return f"{name} where {where.strip()}" if where and where.strip() else name
+
+
+def _locate(scope: Scope, record_id: str) -> Located:
+    dataset = dataset_of(record_id)
+    if scope.state.latest(Item, dataset) is None:
+        raise NotFoundError("That record is of no dataset in this workspace.")
+    return locate(scope.stored(scope.find(f"id:{dataset}", "dataset").item), record_id)

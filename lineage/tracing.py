@@ -1,0 +1,162 @@
+"""From a number or some rows, back through every build, to the rows that were loaded."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from graphlib import TopologicalSorter
+
+import numpy as np
+
+from lineage.bindings import bound_tables
+from lineage.bound import MetricBody
+from lineage.metrics import Formula, Question, Viewpoint, leaves
+from lineage.metrics.compiling import Parts, parts_of
+from lineage.records import Build, Definition
+from lineage.rewriting import Behind, rows_behind
+from lineage.scope import Scope
+from store.errors import SqlError
+from store.matching import Mask, Positions
+from store.record_ids import Located
+from store.records import DataVersion
+from store.sql import run
+from store.stored import Stored
+
+_TWINS = "Identical rows cannot be told apart, so the rows behind all of them are included."
+
+# A dataset's id and a data version.
+Version = tuple[str, int]
+Start = tuple[Stored, Positions]
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """The rows of one dataset version that a trace passes through."""
+
+    stored: Stored
+    positions: Positions
+    # For a built dataset: the run that gave these rows, and what stood behind them.
+    build: Build | None = None
+    behind: Behind | None = None
+    # How many rows of each input that was, in the order in which its SQL names them.
+    inputs: tuple[tuple[Version, int], ...] = ()
+    # Why those are only a superset, if they are.
+    reasons: tuple[str, ...] = ()
+
+    @property
+    def version(self) -> Version:
+        return self.stored.dataset, self.stored.version
+
+
+def all_rows(dataset: str) -> Formula:
+    """Stands for a dataset's rows, so that a filter on them is read as one on a metric is."""
+    return Formula(dataset, 0, MetricBody(kind="metric", expression=("count(*)",), dataset=dataset))
+
+
+def trace_question(viewpoint: Viewpoint, question: Question) -> list[Step]:
+    """From the rows that some metrics count, and those that they point at and use."""
+    parts = (
+        parts_of(viewpoint, leaf, question.where)
+        for leaf in leaves(viewpoint.scope, question.metrics)
+    )
+    distinct = {(each.source, each.condition): each for each in parts}.values()
+    return _trace(viewpoint.scope, (s for each in distinct for s in _counted(viewpoint, each)))
+
+
+def trace_record(scope: Scope, record: Located) -> list[Step]:
+    first, *rest = _trace(scope, [(record.stored, np.array([record.position]))])
+    if first.build and record.twins:
+        first = replace(first, reasons=(*first.reasons, _TWINS))
+    return [first, *rest]
+
+
+def good_build(scope: Scope, stored: Stored) -> Build | None:
+    """The last run that gave this data version. A later run may give the same from other rows."""
+    state, id_ = scope.state, stored.dataset
+    if successor := state.version(DataVersion, id_, stored.version + 1):
+        state = scope.at(successor.snapshot - 1).state
+    build = state.latest(Build, id_)
+    while build and build.error:
+        build = state.version(Build, id_, build.version - 1)
+    return build
+
+
+def _counted(viewpoint: Viewpoint, parts: Parts) -> Iterator[Start]:
+    stored = {alias: viewpoint.stored(id_) for alias, id_ in parts.aliases.items()}
+    if len(stored) == 1 and parts.condition == "TRUE":
+        yield stored[parts.base], np.flatnonzero(stored[parts.base].live)
+        return
+    position = "position"
+    while any(position in each.structure.by_name for each in stored.values()):
+        position += "_"
+    tables = {name: viewpoint.stored(id_).table(position) for name, id_ in parts.tables.items()}
+    columns = ", ".join(f'{alias}."{position}"' for alias in stored)
+    try:
+        found = run(f"SELECT {columns} {parts.source} WHERE {parts.condition}", tables)
+    except SqlError as error:
+        # Its position would point into a statement that nobody wrote.
+        raise SqlError(str(error)) from None
+    for each, positions in zip(stored.values(), found, strict=True):
+        yield each, positions.drop_nulls().to_numpy()
+
+
+def _trace(scope: Scope, starts: Iterable[Start]) -> list[Step]:
+    """Each version comes once, after all that read it, with all that they want of it."""
+    opened: dict[Version, Stored] = {}
+    wanted: dict[Version, Mask] = {}
+
+    def want(stored: Stored, positions: Positions) -> None:
+        version = stored.dataset, stored.version
+        if version not in opened:
+            opened[version], wanted[version] = stored, np.zeros(stored.end, np.bool_)
+        wanted[version][positions] = True
+
+    for stored, positions in starts:
+        want(stored, positions)
+    builds = _builds_above(scope, opened)
+    order = TopologicalSorter[Version]({version: () for version in builds})
+    for version, build in builds.items():
+        for read in build.inputs.items() if build else ():
+            order.add(read, version)
+
+    steps = []
+    for version in order.static_order():
+        if version in opened:
+            step = Step(opened[version], np.flatnonzero(wanted[version]), builds[version])
+            if step.build and step.positions.size:
+                step, found = _through_build(scope, step, step.build, wanted[version])
+                for stored, positions in found:
+                    want(stored, positions)
+            steps.append(step)
+    return steps
+
+
+def _builds_above(scope: Scope, versions: Iterable[Version]) -> dict[Version, Build | None]:
+    builds: dict[Version, Build | None] = {}
+    waiting = list(versions)
+    for version in waiting:
+        if version not in builds:
+            builds[version] = build = good_build(scope, scope.stored(*version))
+            waiting += build.inputs.items() if build else ()
+    return builds
+
+
+def _through_build(
+    scope: Scope, step: Step, build: Build, wanted: Mask
+) -> tuple[Step, list[Start]]:
+    definition = scope.state.version(Definition, build.item, build.definition_version)
+    assert definition is not None
+    assert definition.statement is not None
+    behind = rows_behind(
+        definition.statement,
+        bound_tables(scope.at(build.snapshot), definition, build.inputs),
+        replace(step.stored.table(), live=None if wanted.all() else np.packbits(wanted).tobytes()),
+        key=step.stored.structure.key_names,
+    )
+    found = [
+        (scope.stored(binding.item, build.inputs[binding.item]), behind.positions[name])
+        for name, binding in definition.reads.items()
+        if behind.positions[name].size
+    ]
+    inputs = tuple(((stored.dataset, stored.version), rows.size) for stored, rows in found)
+    return replace(step, behind=behind, inputs=inputs, reasons=behind.reasons), found
