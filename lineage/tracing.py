@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from graphlib import TopologicalSorter
 
 import numpy as np
@@ -38,8 +38,8 @@ class Step:
     # For a built dataset: the run that gave these rows, and what stood behind them.
     build: Build | None = None
     behind: Behind | None = None
-    # How many rows of each input that was, in the order in which its SQL names them.
-    inputs: tuple[tuple[Version, int], ...] = ()
+    # Those rows, for each input that had any.
+    inputs: Mapping[Version, Positions] = field(default_factory=dict)
     # Why those are only a superset, if they are.
     reasons: tuple[str, ...] = ()
 
@@ -114,7 +114,7 @@ def _trace(scope: Scope, starts: Iterable[Start]) -> list[Step]:
     for stored, positions in starts:
         want(stored, positions)
     builds = _builds_above(scope, opened)
-    order = TopologicalSorter[Version]({version: () for version in builds})
+    order = TopologicalSorter[Version](dict.fromkeys(builds, ()))
     for version, build in builds.items():
         for read in build.inputs.items() if build else ():
             order.add(read, version)
@@ -124,9 +124,9 @@ def _trace(scope: Scope, starts: Iterable[Start]) -> list[Step]:
         if version in opened:
             step = Step(opened[version], np.flatnonzero(wanted[version]), builds[version])
             if step.build and step.positions.size:
-                step, found = _through_build(scope, step, step.build, wanted[version])
-                for stored, positions in found:
-                    want(stored, positions)
+                step = _through_build(scope, step, step.build, wanted[version])
+                for read, positions in step.inputs.items():
+                    want(scope.stored(*read), positions)
             steps.append(step)
     return steps
 
@@ -141,9 +141,7 @@ def _builds_above(scope: Scope, versions: Iterable[Version]) -> dict[Version, Bu
     return builds
 
 
-def _through_build(
-    scope: Scope, step: Step, build: Build, wanted: Mask
-) -> tuple[Step, list[Start]]:
+def _through_build(scope: Scope, step: Step, build: Build, wanted: Mask) -> Step:
     definition = scope.state.version(Definition, build.item, build.definition_version)
     assert definition is not None
     assert definition.statement is not None
@@ -153,10 +151,9 @@ def _through_build(
         replace(step.stored.table(), live=None if wanted.all() else np.packbits(wanted).tobytes()),
         key=step.stored.structure.key_names,
     )
-    found = [
-        (scope.stored(binding.item, build.inputs[binding.item]), behind.positions[name])
+    inputs = {
+        (binding.item, build.inputs[binding.item]): behind.positions[name]
         for name, binding in definition.reads.items()
         if behind.positions[name].size
-    ]
-    inputs = tuple(((stored.dataset, stored.version), rows.size) for stored, rows in found)
-    return replace(step, behind=behind, inputs=inputs, reasons=behind.reasons), found
+    }
+    return replace(step, behind=behind, inputs=inputs, reasons=behind.reasons)

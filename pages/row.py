@@ -1,12 +1,13 @@
-"""One row's timeline: /row?name=orders&key.order_id=SO-2041."""
+"""One row's timeline: /row?name=orders&key.order_id=SO-2041, or /row?record=ID."""
 
+from contextlib import nullcontext
 from typing import cast
 
 import streamlit as st
 
 from headwater import sentences
 from headwater.results.lineage import DatasetLineage
-from headwater.ui import timeline
+from headwater.ui import provenance, timeline
 from headwater.ui.actions import show_news
 from headwater.ui.dataset.structure import key_form
 from headwater.ui.navigation import (
@@ -20,16 +21,22 @@ from headwater.ui.navigation import (
 from headwater.ui.session import workspace
 from headwater.ui.tables import spelled
 from headwater.ui.text import plain
+from headwater.ui.trace import TRACE_ICON
 
 LATEST = 20
 MORE = 200
 
 ws = workspace()
-with way_home_if_missing("dataset") as name:
+record = ws.record(st.query_params["record"]) if st.query_params.get("record") else None
+key = record.key if record else key_in_url()
+with nullcontext(record.dataset) if record else way_home_if_missing("dataset") as name:
     about = cast(DatasetLineage, ws.lineage(f"dataset:{name}", history=0))
 item_link("dataset", about.name)
 show_news()
 
+if record and not key:
+    provenance.show_keyless(ws, record)
+    st.stop()
 if not about.key:
     st.title("These rows have no history yet", anchor=False)
     st.markdown(
@@ -39,21 +46,23 @@ if not about.key:
     )
     if about.built:
         item_link("dataset", about.name, "Give it a key with its SQL", tab="sql")
+        page_link("trace", "See the rows behind its rows", TRACE_ICON, name=f"id:{about.id}")
     elif about.version:
         with st.container(border=True, width=700):
             key_form(ws, ws.schema(about.name))
     st.stop()
-if not key_in_url():
+if not key:
     st.info("Open the dataset above, and click a row to see its history.")
     st.stop()
 
 limit = number_in_url("versions") or LATEST
-history = ws.row_history(about.name, key_in_url(), limit)
+history = ws.row_history(about.name, key, limit)
 latest = history.versions[-1]
 title = ", ".join(f"{column} {spelled(v) or '(empty)'}" for column, v in history.key.items())
 st.set_page_config(page_title=f"{title} · {about.name} · Headwater")
 st.title(plain(title), anchor=False)
 st.markdown(plain(history.summary))
+provenance.show_provenance(ws, history.record_id, built=about.built)
 
 left, right = st.columns([3, 2], gap="large")
 with left:

@@ -80,8 +80,7 @@ def _spans(stored: Stored, wanted: pl.DataFrame) -> Iterator[pl.DataFrame]:
         if not then.keys() >= set(key):
             return
         columns = [*key, POSITION, LOADED_IN, LINE_OFFSET]
-        scans = [part.positioned().filter(~pl.col(REMOVAL)).select(columns) for part in run.parts]
-        rows = pl.concat(pl.collect_all(scans))
+        rows = run.scan().filter(~pl.col(REMOVAL)).select(columns).collect()
         retyped = (id_ for id_ in key if then[id_].type != now[id_].type)
         rows = rows.with_columns(convert(rows[i], then[i], now[i]).alias(i) for i in retyped)
         rows = rows.join(wanted, on=key, nulls_equal=True)

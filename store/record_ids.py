@@ -106,7 +106,10 @@ def _digest(stored: Stored, texts: Sequence[str | None]) -> str:
 
 
 def _spelled(stored: Stored, texts: Sequence[str | None], occurrence: int) -> str:
-    clues = ((text or "").partition(_SEPARATOR)[0][:_CLUE_LENGTH] for text in texts[:_MOST_CLUES])
+    clues = (
+        text[:_CLUE_LENGTH] if text and _SEPARATOR not in text else ""
+        for text in texts[:_MOST_CLUES]
+    )
     packed = base64.urlsafe_b64encode(_SEPARATOR.join(clues).rstrip(_SEPARATOR).encode())
     return f"{stored.dataset}-{_digest(stored, texts)}-{occurrence}-{packed.decode().rstrip('=')}"
 
@@ -150,7 +153,7 @@ def _matching(stored: Stored, digest: str, clues: Sequence[str]) -> Positions:
     """The positions of all that this version's files hold of a record, live or not."""
     ids, dtypes = _identifying(stored), stored.structure.dtypes
     tests = [
-        _lasting_text(id_, dtypes[id_]).str.starts_with(clue)
+        _fits(_lasting_text(id_, dtypes[id_]), clue)
         for id_, clue in sorted(zip(ids, clues, strict=False), key=lambda pair: -len(pair[1]))
         if clue
     ]
@@ -158,11 +161,12 @@ def _matching(stored: Stored, digest: str, clues: Sequence[str]) -> Positions:
     for test in tests[2:]:
         rows = rows.filter(test)
     texts = _texts(stored, rows).with_columns(rows[POSITION])
-    # Clues that are whole values leave the shortest candidate, so that one is tried first.
-    distinct = (
-        texts.group_by(ids).agg(POSITION).sort(pl.sum_horizontal(pl.col(ids).str.len_bytes()))
-    )
+    distinct = texts.group_by(ids).agg(POSITION)
     for number, values in enumerate(distinct.select(ids).iter_rows()):
         if _digest(stored, values) == digest:
             return np.sort(distinct[POSITION][number].to_numpy())
     return np.empty(0, np.int64)
+
+
+def _fits(text: pl.Expr, clue: str) -> pl.Expr:
+    return text == clue if len(clue) < _CLUE_LENGTH else text.str.starts_with(clue)

@@ -9,12 +9,19 @@ import polars as pl
 
 from headwater import sentences
 from headwater.results.base import ItemRef
-from headwater.results.trace import RowPlace, Trace, TracedDataset, TraceStep, TraceSteps
+from headwater.results.trace import (
+    RecordInfo,
+    RowPlace,
+    Trace,
+    TracedDataset,
+    TraceStep,
+    TraceSteps,
+)
 from lineage.scope import Scope
 from lineage.tracing import Step
 from store.parts import LOADED_IN
 from store.reading import as_text
-from store.record_ids import record_ids
+from store.record_ids import Located, record_ids
 from store.records import DataVersion
 from store.stored import LINE, Stored, named
 
@@ -54,6 +61,20 @@ def trace_steps(
         item=ItemRef(id=id_, kind=item.kind, name=item.name, deleted=item.deleted),
         steps=[_page(scope, step, offsets.get(n, 0), limit) for n, step in enumerate(steps)],
         **_verdict(scope, subject, steps),
+    )
+
+
+def record_info(scope: Scope, record: Located) -> RecordInfo:
+    stored, today, rows = record.stored, scope.stored(record.stored.dataset), record.row()
+    row, same_key = rows.row(0, named=True), set(stored.structure.key) == set(today.structure.key)
+    return RecordInfo(
+        record_id=record_ids(stored, rows)[0],
+        key=key_of(today, row) if same_key else {},
+        **_origins(stored, rows).row(0, named=True),
+        dataset=scope.name(stored.dataset),
+        built=scope.is_built(stored.dataset),
+        removed=stored.version < today.version,
+        values={column.name: row[column.id] for column in stored.structure.columns},
     )
 
 

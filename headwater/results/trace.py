@@ -42,6 +42,15 @@ class RowPlace(Result):
     loaded_by: str
 
 
+class RecordInfo(RowPlace):
+    """A record as it last was. Its `key` is empty unless `row_history` can follow it by one."""
+
+    dataset: str
+    built: bool
+    removed: bool
+    values: Value
+
+
 class TraceStep(TracedDataset, Rows):
     """Some of a dataset's traced rows from `offset` on, with a place for each."""
 

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from headwater.describe.trace import trace_result, trace_steps
-from headwater.results.trace import Trace, TraceSteps
+from headwater.describe.provenance import Telling
+from headwater.describe.trace import record_info, trace_result, trace_steps
+from headwater.results.provenance import Provenance
+from headwater.results.trace import RecordInfo, Trace, TraceSteps
 from headwater.workspace.door import At, Calls, operation
 from headwater.workspace.measuring import viewpoint_at
 from headwater.workspace.reading import require_count
 from lineage.metrics import Question, Viewpoint, formula
+from lineage.provenance import ancestry
 from lineage.records import Item
 from lineage.scope import Scope
 from lineage.tracing import Step, all_rows, trace_question, trace_record
@@ -53,6 +56,26 @@ class Tracing(Calls):
         else:
             raise HeadwaterError("Name a metric or a dataset, or else give only a record id.")
         return trace_steps(scope, id_, subject, steps, offsets, limit)
+
+    @operation("read")
+    def record(self, record_id: str) -> RecordInfo:
+        """The row that a record id names, even one that has been removed."""
+        scope = self._door.scope()
+        return record_info(scope, _locate(scope, record_id))
+
+    @operation("read")
+    def provenance(
+        self, record_id: str, full: bool = False, *, offset: int = 0, limit: int = 100
+    ) -> Provenance:
+        """Where a record came from. With `full`, also each record behind it, and its events.
+
+        `offset` and `limit` page every list.
+        """
+        require_count("offset", offset)
+        require_count("limit", limit, 1)
+        scope = self._door.scope(settled=True)
+        telling = Telling(scope, ancestry(scope, _locate(scope, record_id)), offset, limit)
+        return telling.full_lineage() if full else telling.lineage()
 
 
 def _trace_item(viewpoint: Viewpoint, name: str, where: str | None) -> tuple[Item, list[Step]]:

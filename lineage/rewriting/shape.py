@@ -28,6 +28,14 @@ def merges(tree: Node) -> bool:
     return any(map(_merges, _making_rows(tree)))
 
 
+def joins(tree: Node) -> bool:
+    """Whether a row of the result may be made of rows of several inputs, side by side."""
+    return any(
+        node["type"] == "JOIN" and node["join_type"] not in ("SEMI", "ANTI")
+        for node in _making_rows(tree)
+    )
+
+
 def deduplicates(tree: Node) -> bool:
     queries = list(_making_rows(tree))
     blocks = [query for query in queries if query["type"] == "SELECT_NODE"]

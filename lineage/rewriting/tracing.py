@@ -32,9 +32,10 @@ class Behind:
     positions: dict[str, NDArray[np.int64]]
     # Why the positions are only a superset, if they are.
     reasons: tuple[str, ...]
-    # Whether the statement makes one row of several, and whether it drops duplicates.
+    # Whether the statement groups rows into one, drops duplicates, and sets rows side by side.
     merged: bool
     deduplicated: bool
+    joined: bool
 
     @property
     def exact(self) -> bool:
@@ -70,6 +71,7 @@ def rows_behind(
         tuple(dict.fromkeys(doubt.reason for doubt in doubts)),
         shape.merges(statement.tree),
         shape.deduplicates(statement.tree),
+        shape.joins(statement.tree),
     )
 
 
