@@ -1,4 +1,4 @@
-"""Every file of a workspace but its catalog: data files, originals and the cache."""
+"""Every file of a workspace but its catalog: data files, originals, secrets and the cache."""
 
 from __future__ import annotations
 
@@ -41,6 +41,10 @@ class Files:
     def __init__(self, root: Path, scratch: Path | None = None) -> None:
         self._root = root
         self._scratch = scratch
+
+    @property
+    def name(self) -> str:
+        return self._root.resolve().name
 
     @contextmanager
     def rehearsal(self) -> Iterator[Files]:
@@ -97,17 +101,28 @@ class Files:
         if self._scratch is None:
             shutil.rmtree(self._root / "cache" / folder, ignore_errors=True)
 
+    def secret(self, name: str) -> bytes | None:
+        path = self._find(name)
+        return path.read_bytes() if path else None
+
+    def ensure_secret(self, name: str, make: Callable[[], bytes]) -> bytes:
+        """A file that only its owner can read. However many ask at once, it is made once."""
+        with self.lock("secrets"):
+            path = self._find(name) or self._write(name, make(), durable=True, mode=0o600)
+        return path.read_bytes()
+
     def _find(self, name: str) -> Path | None:
         paths = (folder / name for folder in (self._scratch, self._root) if folder)
         return next((path for path in paths if path.is_file()), None)
 
-    def _write(self, name: str, content: Bytes, *, durable: bool) -> Path:
+    def _write(self, name: str, content: Bytes, *, durable: bool, mode: int = 0o666) -> Path:
         path = (self._scratch or self._root) / name
         durable = durable and self._scratch is None
         new_folders = [folder for folder in path.parents if not folder.exists()]
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(f"{uuid.uuid4().hex}.partial")
         try:
+            partial.touch(mode)
             with partial.open("wb") as file:
                 file.write(content)
                 if durable:

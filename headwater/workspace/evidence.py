@@ -1,5 +1,112 @@
-from headwater.workspace.door import Calls
+"""Calls that export a report as signed evidence, and check it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from headwater import sentences
+from headwater.describe.rendering import render
+from headwater.evidence.recording import snapshot_hash, versions_behind
+from headwater.evidence.sections import RECORD_FILE, canonical_data, sections
+from headwater.results.evidence import (
+    Certificate,
+    ExportConfig,
+    ExportedReport,
+    ExportRecord,
+    ReportVerification,
+)
+from headwater.workspace.door import At, Calls, operation
+from headwater.workspace.measuring import viewpoint_at
+from headwater.workspace.reports import ReportCalls, _chosen
+from store.files import sha256
+
+File = str | PathLike[str]
 
 
 class Evidence(Calls):
-    pass
+    @operation("read")
+    def export_report(
+        self,
+        report: str,
+        file: File | BinaryIO,
+        at: At = None,
+        include_provenance: bool = True,
+        *,
+        filters: Mapping[str, Any] | None = None,
+    ) -> ExportedReport:
+        """Writes a report as a signed PDF. With provenance, that holds its record and its data."""
+        from headwater.evidence import signing
+        from headwater.evidence.pdf.document import typeset
+        from headwater.evidence.pdf.showing import truncations
+
+        viewpoint = viewpoint_at(self._door, at)
+        scope = viewpoint.scope
+        given = {field: _chosen(value) for field, value in (filters or {}).items()}
+        rendered = render(viewpoint, scope.find(report, "report").item, given)
+        cells = dict(sections(rendered.cells))
+        data = {name: canonical_data(cell.view) for name, cell in cells.items() if cell.view}
+        record = ExportRecord(
+            exported_at=datetime.now(UTC),
+            exported_by=self._door.author().by,
+            export_config=ExportConfig(
+                report=rendered.name,
+                report_id=rendered.id,
+                at=None if at is None else str(at),
+                filters=given,
+                include_provenance=include_provenance,
+                today=viewpoint.now,
+                newest_snapshot=scope.today.number,
+            ),
+            snapshot=rendered.snapshot,
+            snapshot_hash=snapshot_hash(self._door.ledger, rendered.snapshot),
+            versions=versions_behind(scope, rendered.read),
+            metrics=rendered.metrics,
+            sections={name: cells[name].title for name in data},
+            data_fingerprints={name: sha256(content) for name, content in data.items()},
+            truncation_summary=list(truncations(cells)),
+        )
+        key = self._signing_key()
+        signer = signing.signer_of(signing.certificate_of(key))
+        pages = typeset(
+            rendered, record if include_provenance else None, signer, ReportCalls(self._door).image
+        )
+        attachments = data | {RECORD_FILE: record.model_dump_json(indent=2).encode()}
+        pdf = signing.sign(pages, attachments if include_provenance else {}, key)
+        if isinstance(file, str | PathLike):
+            path = fspath(file)
+            Path(path).write_bytes(pdf)
+        else:
+            path = None
+            file.write(pdf)
+        summary = f"Exported {rendered.name} at snapshot {rendered.snapshot}"
+        summary += f" to {path}, signed." if path else ", signed."
+        if broken := len(cells) - len(data):
+            summary += f" It shows an error in place of {sentences.count(broken, 'section')}."
+        return ExportedReport(**dict(record), file=path, signer=signer, summary=summary)
+
+    @operation("read")
+    def verify_report(self, file: File, trust: File | Iterable[File] = ()) -> ReportVerification:
+        """Checks an exported PDF and, if this workspace made it, works its numbers out again."""
+        from headwater.evidence.checking import verify_report
+
+        return verify_report(file, trust, self._door.ledger)
+
+    @operation("read")
+    def certificate(self) -> Certificate:
+        """The public half of the key that signs this workspace's exports."""
+        from headwater.evidence import signing
+
+        key = self._signing_key()
+        signer, pem = signing.signer_of(signing.certificate_of(key)), signing.public_pem(key)
+        summary = f"{signer.name}\nFingerprint: {signer.fingerprint}\n{pem.strip()}"
+        return Certificate(**dict(signer), pem=pem, summary=summary)
+
+    def _signing_key(self) -> bytes:
+        from headwater.evidence.signing import KEY_FILE, new_key
+
+        files = self._door.ledger.files
+        return files.ensure_secret(KEY_FILE, lambda: new_key(files.name))

@@ -1,0 +1,1 @@
+"""Sets a rendered report on pages, with no browser."""
