@@ -45,7 +45,7 @@ with st.container():
         with refusal_shown():
             focus = find_focus(ws, name)
 
-controls, search = st.columns([2.9, 1], vertical_alignment="center")
+controls, search = st.columns([3.4, 1], vertical_alignment="center")
 with controls.container(horizontal=True, vertical_alignment="center"):
     if focus:
         st.button(

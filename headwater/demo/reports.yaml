@@ -44,15 +44,14 @@
   metrics: [revenue, budgeted, budget_attainment, margin_rate]
 
 - kind: view
-  name: against_budget_by_month
-  title: Revenue against budget, by month
-  model: finance
-  metrics: [revenue, budgeted]
-  by: [month]
-  chart: bar
+  name: product_mix
+  title: Orders by product category
+  metrics: [order_value]
+  by: [category]
+  chart: pie
 
 - kind: view
-  name: against_budget_by_region
+  name: plan_by_region
   title: Revenue against budget, by region
   model: finance
   metrics: [revenue, budgeted]
@@ -100,8 +99,8 @@
     - {filter: region, title: Region, width: half}
     - {filter: month, title: Month, width: half}
     - view: headline
-    - {view: against_budget_by_month, width: half}
-    - {view: against_budget_by_region, width: half}
+    - {view: plan_by_region, width: half}
+    - {view: product_mix, width: half}
     - view: weekly_orders
     - view: close_table
     - {link: customer_detail, title: See the customers behind these figures}

@@ -8,6 +8,8 @@ import streamlit as st
 
 # Mid tones, which stand out on a light and on a dark page.
 COLOURS = {"added": "#36a271", "changed": "#dba02f", "removed": "#d95858"}
+# Streamlit swaps these for the theme's eight colours. Its own template asks for ten, and gets none.
+_THEME_COLOURS = [f"#00000{number}" for number in range(1, 9)]
 
 
 def show_chart(
@@ -25,8 +27,11 @@ def show_chart(
         "legend": {"orientation": "h", "x": 0, "y": 1.15, "traceorder": "normal"},
         "hovermode": "x unified",
         "dragmode": False,
+        "template": {"layout": {"colorway": _THEME_COLOURS}},
     }
-    figure = {"data": traces, "layout": style | layout}
+    # Streamlit would set these itself, and draw the chart a second time to do so.
+    clicks = {"clickmode": "event+select", "dragmode": "pan"} if key else {}
+    figure = {"data": traces, "layout": style | clicks | layout}
     options: dict[str, Any] = {"config": {"displayModeBar": False}, "height": height, "alt": alt}
     if key is None:
         st.plotly_chart(figure, **options)

@@ -20,7 +20,11 @@ def test_an_empty_workspace_offers_an_upload_and_the_demo(ws, open_page):
     click(app, "Try the demo")
 
     assert "Cleo Fictive loaded september_restated.csv into orders" in said(app)
-    assert "Nothing is behind, broken or waiting" in said(app)
+    assert "Version 2 waits for approval" in said(app)
+    ws.metrics.approve("margin_rate")
+    for view in ("headline", "close_table"):
+        ws.define(ws.definitions.of(view).current)
+    assert "Nothing is behind, broken or waiting" in said(app.run())
 
 
 def test_search_finds_columns_and_says_when_it_finds_nothing(demo, open_page):

@@ -19,8 +19,8 @@ def test_a_source_lists_its_files_and_what_uses_it(demo, open_page):
 
 def test_a_metric_shows_its_value_and_its_graph(demo, open_page):
     app = open_page("metric", name="revenue")
-    assert app.metric[0].value == f"{demo.metric('revenue').value:,}"
-    assert "source:orders" in cards(app)
+    assert app.metric[0].value == f"€{demo.metric('revenue').value:,}"
+    assert "source:orders" in cards(open_page("metric", name="revenue", tab="lineage"))
 
 
 def test_a_broken_metric_says_why(demo, open_page):
@@ -32,7 +32,10 @@ def test_a_broken_metric_says_why(demo, open_page):
 
 def test_a_rename_shows_its_impact_and_moves_to_the_new_page(demo, open_page):
     app = press(open_page("source", name="budget"), "Rename")
-    assert "3 items downstream will go on working" in words(app)
+    assert (
+        f"{len(demo.impact('source:budget').items)} items downstream will go on working"
+        in words(app)
+    )
     app.text_input(key="new-name").set_value("orders")
     app.button(key="confirm-rename").click().run()
     assert "Another source is called 'orders'" in words(app)

@@ -69,7 +69,7 @@ def _as_table() -> bool:
 def explore(ws: Workspace, focus: Node | None, *, height: int, embedded: bool = False) -> None:
     view = replace(current_view(), at=None if embedded else snapshot_in_url(ws))
     graph, notice = _graph(ws, focus, view)
-    picture, panel = st.columns([2.9, 1])
+    picture, panel = st.columns([3.4, 1])
     with picture:
         if _as_table():
             _table(graph, height)

@@ -26,6 +26,8 @@ from headwater.ui.usages.numbers import (
 
 # The browser holds numbers as floats, which are exact to this many digits.
 _EXACT_DIGITS = 15
+# Room for ordinary labels: plotly draws a chart again each time it has to widen a margin.
+_MARGIN = {"l": 58, "r": 16, "t": 30, "b": 34}
 
 
 def leads(metric: str, where: str | None, at: object = None, since: int | None = None) -> None:
@@ -103,7 +105,7 @@ def _chart(answer: MetricsResult, chart: str, key: str) -> tuple[list[MetricInfo
     figure = figure_of(answer, chart)
     metrics, groups = (", ".join(e.name for e in part) for part in (answer.metrics, answer.by))
     alt = f"A {chart} chart of {metrics} by {groups}"
-    layout: dict[str, Any] = {"hovermode": "closest"} | figure.layout
+    layout: dict[str, Any] = {"hovermode": "closest", "margin": _MARGIN} | figure.layout
     clicked = show_chart(figure.traces, alt=alt, height=300, key=key, **layout)
     if chart == "pie":
         # Streamlit reports no click on a slice.

@@ -110,7 +110,9 @@ def _along_an_axis(answer: MetricsResult, chart: str) -> Figure:
     """The first grouping runs along the axis, and the others are told apart by colour."""
     rows, first = answer.frame.rows(), answer.metrics[0]
     places, axis = _group_axis(answer, chart)
-    order = range(len(rows)) if chart == "bar" else answer.frame.to_series().arg_sort().to_list()
+    order = list(range(len(rows)))
+    if axis["type"] != "category":
+        order.sort(key=places.__getitem__)
     series: dict[tuple[object, ...], list[int]] = {}
     for number in order:
         series.setdefault(rows[number][1 : len(answer.by)], []).append(number)

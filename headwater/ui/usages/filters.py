@@ -24,7 +24,8 @@ def filters_in_url() -> dict[str, Chosen]:
     return {
         name.removeprefix(_PREFIX): _read(text)
         for name, text in st.query_params.items()
-        if name.startswith(_PREFIX)
+        # One that was just cleared is still there, with no values.
+        if name.startswith(_PREFIX) and st.query_params.get_all(name)
     }
 
 

@@ -15,7 +15,7 @@ from headwater.results.metrics import (
     MetricsResult,
     MetricVersion,
 )
-from headwater.sentences import day, listing, moment, who
+from headwater.sentences import listing, moment, who
 from headwater.ui.actions import finish, for_browser, refusal_shown
 from headwater.ui.charts import show_chart
 from headwater.ui.lineage import impact_list
@@ -112,7 +112,7 @@ def _history(ws: Workspace, name: str, where: str | None) -> None:
     picture, table = st.columns([3, 2])
     facts = {
         "Version": [row["data_version"] for row in rows],
-        "As of": [day(row["as_of"]) for row in rows],
+        "Landed": [moment(row["landed_at"]) for row in rows],
         "Value": [row["problem"] or formatted(row["value"], metric) for row in rows],
     }
     with table:
