@@ -68,7 +68,8 @@ class Ancestry:
 
 
 def ancestry(scope: Scope, record: Located) -> Ancestry:
-    steps = sorted(trace_record(scope, record)[::-1], key=lambda step: step.build is not None)
+    steps = trace_record(scope, record)[::-1]
+    steps.sort(key=lambda step: step.build is not None)
     frames = [
         frame.with_columns(step=number).select(_EVENTS.names()).cast(_EVENTS)
         for number, step in enumerate(steps)

@@ -54,5 +54,8 @@ if not trace.exact:
         f"No row is missing, but some may have played no part.\n\n{bullets(trace.reasons)}",
         icon=":material/info:",
     )
-for number, step in sorted(enumerate(trace.steps), key=lambda pair: not pair[1].built):
+# The builds in their order, and then the loaded datasets, those with the most rows first.
+for number, step in sorted(
+    enumerate(trace.steps), key=lambda pair: (0, 0) if pair[1].built else (1, -pair[1].count)
+):
     show_step(ws, number, step, trace.snapshot)

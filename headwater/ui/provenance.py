@@ -19,7 +19,7 @@ from headwater.ui.trace import TRACE_ICON, page_offset, pager, show_line
 from headwater.ui.words import bullets
 
 _PAGE = 100
-_TRIGGERS = {"load": "a load", "definition": "saving its SQL", "refresh": "a refresh"}
+_TRIGGERS = {"load": "loaded data", "definition": "saved SQL", "refresh": "ran a refresh"}
 
 
 def show_keyless(ws: Workspace, record: RecordInfo) -> None:
@@ -71,8 +71,8 @@ def _show_route(found: FullProvenance) -> None:
     """The first time that it reached each dataset, and where rows became one."""
     firsts = {each.dataset: each for each in reversed(found.transitions)}
     route = [
-        f"{step.to_feature.capitalize()}: reached {step.dataset} on {sentences.day(step.at)}, "
-        f"after {_TRIGGERS[step.trigger_type]} by {step.triggered_by_name}."
+        f"Into {step.dataset} ({step.to_feature.capitalize()}) on {sentences.day(step.at)}, "
+        f"when {step.triggered_by_name} {_TRIGGERS[step.trigger_type]}."
         for step in sorted(firsts.values(), key=found.transitions.index)
     ]
     merges = [merge.summary for merge in found.merge_history[:5]]

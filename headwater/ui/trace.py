@@ -86,7 +86,7 @@ def pager(parameter: str, noun: str, offset: int, size: int, total: int, hint: s
             st.pagination(
                 pages,
                 default=min(page, pages),
-                width=46 * (min(pages, 7) + 2) + 60 * (pages > 99),
+                width=46 * (min(pages, 7) + 3) + 60 * (pages > 99),
                 key=key,
                 on_change=lambda: set_in_url({parameter: str(st.session_state[key])}),
             )

@@ -49,7 +49,9 @@ class Tracing(Calls):
         scope = viewpoint.scope
         if record_id is not None and name is None and not where:
             record = _locate(scope, record_id)
-            id_, subject, steps = record.stored.dataset, "this row", trace_record(scope, record)
+            id_, steps = record.stored.dataset, trace_record(scope, record)
+            removed = record.stored.version < scope.stored(id_).version
+            subject = "this row, before it was removed" if removed else "this row"
         elif name is not None and record_id is None:
             item, steps = _trace_item(viewpoint, name, where)
             id_, subject = item.item, _subject(scope, item, where)
