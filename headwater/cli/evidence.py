@@ -53,6 +53,9 @@ def certificate(ws: Workspace) -> BaseModel:
 @click.pass_obj
 def verify(folder: Path | None, pdf: str | None, trust: tuple[str, ...], as_json: bool) -> None:
     """Check an exported PDF or, with none, every snapshot and stored file against its hash."""
+    from headwater.cli.printing import lines_of
+    from headwater.results.evidence import ReportVerification
+
     if trust and pdf is None:
         raise click.UsageError("--trust is about a PDF's signer. Name the PDF too.")
     try:
@@ -61,10 +64,12 @@ def verify(folder: Path | None, pdf: str | None, trust: tuple[str, ...], as_json
         raise refusal(error) from error
     if as_json:
         click.echo(result.model_dump_json(indent=2))
-    else:
+    elif isinstance(result, ReportVerification):
         # A signer chooses their own name, and must not be able to add lines of their own.
-        for line in (*getattr(result, "notes", ()), *result.problems, result.summary):
+        for line in (*result.notes, *result.problems, result.summary):
             click.echo(printable(line.replace("\n", " ")))
+    else:
+        click.echo("\n".join(map(printable, lines_of(result))))
     if not result.ok:
         sys.exit(1)
 

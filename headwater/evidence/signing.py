@@ -96,7 +96,7 @@ def sign(pdf: bytes, attachments: Mapping[str, bytes], key: bytes) -> bytes:
     metadata = signers.PdfSignatureMetadata(
         "Headwater", md_algorithm=_DIGEST, subfilter=fields.SigSeedSubFilter.PADES
     )
-    others = SimpleCertificateStore.from_certs([])
+    others = SimpleCertificateStore()  # type: ignore[no-untyped-call]
     signer, signed = signers.SimpleSigner(certificate, private, others), io.BytesIO()
     # pyHanko starts an event loop, which a notebook's own thread would refuse.
     with ThreadPoolExecutor(1) as thread:

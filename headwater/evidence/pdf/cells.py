@@ -14,7 +14,7 @@ from headwater.evidence.pdf.charts import charts
 from headwater.evidence.pdf.prose import prose
 from headwater.evidence.pdf.showing import choice, drawn_as, shown_rows
 from headwater.evidence.pdf.style import GAP, WIDTH, paragraph
-from headwater.evidence.pdf.tables import kpis, view_tables
+from headwater.evidence.pdf.tables import TooWideError, kpis, view_tables
 from headwater.results.usages import RenderedCell, ViewResult
 from headwater.ui.usages.numbers import heading
 from store.errors import HeadwaterError
@@ -35,15 +35,10 @@ def flow(cells: Sequence[RenderedCell], images: Images) -> Iterator[Flowable]:
             yield from flow(row[0].cells, images)
             yield HRFlowable(width="100%", thickness=0.6, color=style.RULE, spaceAfter=GAP)
             continue
-        if row[0].width != "full":
-            widths = [(WIDTH + GAP) * _TWELFTHS[cell.width] / 12 - GAP for cell in row]
-            parts = [_parts(cell, width, images) for cell, width in zip(row, widths, strict=True)]
-            parts = [part or [Spacer(0, 0)] for part in parts]
-            if max(map(_height, parts, widths)) <= _TALLEST_ROW:
-                cells_and_gaps = [each for part in parts for each in (part, "")][:-1]
-                yield style.layout([cells_and_gaps], [w for x in widths for w in (x, GAP)][:-1])
-                yield Spacer(0, GAP)
-                continue
+        if row[0].width != "full" and (together := _side_by_side(row, images)):
+            yield together
+            yield Spacer(0, GAP)
+            continue
         for cell in row:
             whole = _parts(cell, WIDTH, images)
             # A short cell stays on one page. A long one starts wherever some of it fits.
@@ -52,6 +47,19 @@ def flow(cells: Sequence[RenderedCell], images: Images) -> Iterator[Flowable]:
             yield CondPageBreak(110 if splits and height > 200 else min(height, _TALLEST_ROW))
             yield from whole
             yield Spacer(0, GAP)
+
+
+def _side_by_side(row: Sequence[RenderedCell], images: Images) -> Flowable | None:
+    """None where one of them needs the page's whole width, or more than a page."""
+    widths = [(WIDTH + GAP) * _TWELFTHS[cell.width] / 12 - GAP for cell in row]
+    try:
+        parts = [_parts(cell, width, images) for cell, width in zip(row, widths, strict=True)]
+    except TooWideError:
+        return None
+    if max(map(_height, parts, widths)) > _TALLEST_ROW:
+        return None
+    cells_and_gaps = [each for part in parts for each in (part or "", "")][:-1]
+    return style.layout([cells_and_gaps], [w for each in widths for w in (each, GAP)][:-1])
 
 
 def _rows(cells: Sequence[RenderedCell]) -> Iterator[list[RenderedCell]]:

@@ -12,9 +12,14 @@ from headwater.evidence.pdf.fonts import BOLD, REGULAR, runs, width_of
 from headwater.evidence.pdf.showing import shown_rows
 from headwater.results.usages import ViewResult
 from headwater.ui.usages.numbers import formatted, group_label, heading
+from store.errors import HeadwaterError
 
 _SIZE, _PAD = 8.5, 5.0
-_NARROWEST_KPI = 105
+_NARROWEST_KPI, _NARROWEST_COLUMN = 105, 36
+
+
+class TooWideError(HeadwaterError):
+    """A table's columns would be too narrow to read."""
 
 
 def table(
@@ -24,7 +29,13 @@ def table(
     numbers: Collection[int] = (),
 ) -> Flowable:
     """The columns that `numbers` counts stand to the right, and are the last to be squeezed."""
-    widths = _fitted(_needs(header, rows, numbers), width, numbers)
+    needs = _needs(header, rows, numbers)
+    widths = _fitted(needs, width, numbers)
+    if any(got < min(need, _NARROWEST_COLUMN) for got, need in zip(widths, needs, strict=True)):
+        raise TooWideError(
+            f"The table that starts with the column {header[0]!r} has too many columns to fit "
+            "across a page. Give it fewer, or split it in two."
+        )
     sides = [TA_RIGHT if column in numbers else TA_LEFT for column in range(len(header))]
     heads = [style.text_style(_SIZE, BOLD, alignment=side) for side in sides]
     bodies = [style.text_style(_SIZE, alignment=side) for side in sides]

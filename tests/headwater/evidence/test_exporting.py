@@ -126,6 +126,17 @@ def test_a_wide_table_loses_no_column(books, metric, report, pdf, text_of):
     assert all(f"{20_250_000 * n:,}" in text for n in range(1, 13))
 
 
+def test_a_table_too_wide_for_its_cell_takes_the_page_or_is_refused(books, report, pdf, text_of):
+    by = ["id", "region", "day", "month", "year", "week"]
+    report({"metrics": ["revenue"], "by": by, "chart": "table", "width": "quarter"})
+    books.export_report("close", pdf)
+    assert "2 South 15 Sep 2026 Sep 2026 2026 14 Sep 2026 €20.25" in text_of(pdf)
+
+    report({"text": "|".join("a" * 60) + "\n" + "|".join("-" * 60)})
+    with pytest.raises(HeadwaterError, match="too many columns"):
+        books.export_report("close", pdf)
+
+
 def test_a_broken_cell_and_a_failed_build_are_shown(books, load, pdf, text_of):
     checked = "SELECT * FROM orders WHERE CASE WHEN id = 9 THEN region::INT > 0 ELSE true END"
     books.define({"kind": "dataset", "name": "paid", "sql": checked})
@@ -222,3 +233,8 @@ def test_the_button_offers_the_file_or_the_refusal(books, tmp_path, name):
 
     assert len(app.get("download_button")) == (name == "close")
     assert ["no report" in error.value for error in app.error] == [True] * (name == "missing")
+
+
+def test_a_deleted_dataset_does_not_stop_an_export(books, pdf):
+    books.delete("paid")
+    assert books.export_report("close", pdf).data_fingerprints == {}
