@@ -27,9 +27,9 @@ with refusal_shown():
     for note in found.notes:
         st.caption(plain(note))
     if found.steps:
-        show_waterfall(found)
+        clicked = show_waterfall(found)
         change = amount(found.delta, found.metric, change=True)
-        st.subheader(plain(f"The steps, newest first, add up to {change}"), anchor=False)
-        show_steps(ws, question, found)
+        st.subheader(plain(f"The steps add up to {change}"), anchor=False)
+        show_steps(ws, question, found, clicked)
     else:
         st.info("To see more, pick an earlier start or widen the filter.", icon=":material/info:")

@@ -137,7 +137,7 @@ def _summary(metric: MetricInfo, first: Reading, last: Reading, steps: Sequence[
         moved = f"came back to {after}"
     largest = max(steps, key=lambda each: each.delta.copy_abs())
     which = f"The largest, {amount(largest.delta, metric, change=True)}, was" * (len(steps) > 1)
-    zero = " No value counts as zero." * bool(first.missing or last.missing)
+    zero = " A missing value counts as zero." * bool(first.missing or last.missing)
     return (
         f"{metric.name} {moved} in {sentences.count(len(steps), 'step')}. {which or 'That was'} "
         f"on {sentences.day(largest.at)}: {' '.join(c.sentence for c in largest.causes)}{zero}"

@@ -36,4 +36,4 @@ def test_from_a_changed_kpi_to_the_upload_the_row_and_the_files_line(page, start
     first = ws.explain("revenue", None).steps[0]
     page.locator(".waterfalllayer .point").nth(1).click(force=True, delay=50)
     opened = page.locator(f".st-key-step-{first.snapshot}")
-    expect(opened.get_by_role("button", name="Hide the rows")).to_be_visible()
+    expect(opened.get_by_role("button", name="Hide the rows")).to_be_in_viewport()

@@ -222,13 +222,13 @@ def test_sums_of_more_than_28_digits_stay_exact(ws, load):
         "sum(id::HUGEINT)",
     ],
 )
-def test_rows_add_up_from_an_empty_start_through_a_new_key_to_an_empty_end(ws, load, expression):
+def test_rows_add_up_from_an_empty_start_through_a_new_key_to_a_delete(ws, load, expression):
     declared = [{"name": "id", "type": "integer"}, {"name": "note"}]
     ws.define({"kind": "dataset", "name": "orders", "columns": declared})
     metric(ws, expression)
     load("orders", "id,note\n1,a\n2,a\n2,a\n7,\n")
     load("orders", "id,note\n1,a\n2,\n8,b\n", key=["id"], mode="replace", accept_structure=True)
-    load("orders", "id,note\n", mode="replace")
+    ws.delete("dataset:orders")
     steps = ws.explain("revenue", 0).steps
     assert len(steps) == 3
     for step in steps:

@@ -16,9 +16,13 @@ from headwater.ui.why.rows import show_rows
 _AT_FIRST = 20
 
 
-def show_steps(ws: Workspace, question: Question, explanation: Explanation) -> None:
+def show_steps(
+    ws: Workspace, question: Question, explanation: Explanation, on_top: int | None
+) -> None:
+    """The step whose bar was clicked goes `on_top`, so that its rows open within sight."""
     most, opened = number_in_url("steps") or _AT_FIRST, number_in_url("step")
     numbered = list(enumerate(explanation.steps, 1))[::-1]
+    numbered.sort(key=lambda pair: pair[1].snapshot != on_top)
     for place, (number, step) in enumerate(numbered):
         if place < most or step.snapshot == opened:
             with st.container(border=True, key=f"step-{step.snapshot}"):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from html import escape
 from itertools import accumulate, groupby
+from pathlib import PurePath
 from typing import NamedTuple
 
 import streamlit as st
@@ -34,21 +35,22 @@ def bars(explanation: Explanation) -> Iterator[Bar]:
     """The largest steps by name, and each run of smaller ones as one bar."""
     steps = dict(enumerate(explanation.steps, 1))
     named = set(sorted(steps, key=lambda number: -abs(steps[number].delta))[:_MOST_NAMED])
-    room = _LETTERS_ACROSS // (len(steps) + 2)
+    room = max(_LETTERS_ACROSS // (len(steps) + 2), 8)
     for _, group in groupby(steps, lambda number: number if number in named else None):
         first, *others = numbers = list(group)
         step, delta = steps[first], sum((steps[number].delta for number in numbers), Decimal(0))
         if others:
             yield Bar(f"Steps<br>{first}–{others[-1]}", delta, f"{len(numbers)} small steps", None)
             continue
-        name = step.file or step.item
-        name = name if len(name) <= room else f"{name[: max(room, 6) - 1]}…"
+        name = PurePath(step.file).stem if step.file else step.item
+        # A file's date is usually at its end.
+        name = name if len(name) <= room else f"{name[: room // 2]}…{name[-(room // 2) :]}"
         about = f"{escape(step.sentence)}<br>{sentences.moment(step.at)}"
         yield Bar(f"Step {first}<br>{escape(name)}", delta, about, step.snapshot)
 
 
-def show_waterfall(explanation: Explanation) -> None:
-    """A click on a step's bar opens its rows."""
+def show_waterfall(explanation: Explanation) -> int | None:
+    """A click on a step's bar opens its rows. Gives the step whose bar is selected."""
     metric, before, after = explanation.metric, explanation.before, explanation.after
     labels, deltas, abouts, steps = zip(*bars(explanation), strict=True)
     levels = [float(level) for level in accumulate(deltas, initial=before)]
@@ -85,7 +87,9 @@ def show_waterfall(explanation: Explanation) -> None:
             "fixedrange": True,
         },
     )
-    if is_new_click(key, clicked) and clicked and (step := (None, *steps, None)[clicked[1]]):
+    step: int | None = (None, *steps, None)[clicked[1]] if clicked else None
+    if is_new_click(key, step):
         open_step(step)
     if bottom > 0 or top < 0:
         st.caption("The axis does not start at zero, so that small steps can be seen.")
+    return step
