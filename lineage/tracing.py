@@ -12,6 +12,8 @@ from lineage.bindings import bound_tables
 from lineage.bound import MetricBody
 from lineage.metrics import Formula, Question, Viewpoint, leaves
 from lineage.metrics.compiling import Parts, parts_of
+from lineage.metrics.phrases import bind_phrase
+from lineage.metrics.terms import Names
 from lineage.records import Build, Definition
 from lineage.rewriting import Behind, rows_behind
 from lineage.scope import Scope
@@ -48,9 +50,12 @@ class Step:
         return self.stored.dataset, self.stored.version
 
 
-def all_rows(dataset: str) -> Formula:
-    """Stands for a dataset's rows, so that a filter on them is read as one on a metric is."""
-    return Formula(dataset, 0, MetricBody(kind="metric", expression=("count(*)",), dataset=dataset))
+def rows_where(scope: Scope, dataset: str, where: str | None) -> Question:
+    """A dataset's rows as a count of them, so that its filter is read as a metric's is."""
+    count = MetricBody(kind="metric", expression=("count(*)",), dataset=dataset)
+    names = Names(scope, roots=[dataset])
+    conditions = (bind_phrase(where, names.column),) if where and where.strip() else ()
+    return Question((Formula(dataset, 0, count),), where=conditions)
 
 
 def trace_question(viewpoint: Viewpoint, question: Question) -> list[Step]:

@@ -15,7 +15,7 @@ from lineage.metrics import Question, Viewpoint, formula
 from lineage.provenance import ancestry
 from lineage.records import Item
 from lineage.scope import Scope
-from lineage.tracing import Step, all_rows, trace_question, trace_record
+from lineage.tracing import Step, rows_where, trace_question, trace_record
 from store.errors import HeadwaterError, NotFoundError
 from store.record_ids import Located, dataset_of, locate
 
@@ -83,10 +83,13 @@ class Tracing(Calls):
 def _trace_item(viewpoint: Viewpoint, name: str, where: str | None) -> tuple[Item, list[Step]]:
     scope = viewpoint.scope
     item = scope.find(name)
-    if item.kind not in ("metric", "dataset"):
+    if item.kind == "metric":
+        question = Question.bind(scope, [formula(scope, item.item)], where=where)
+    elif item.kind == "dataset":
+        question = rows_where(scope, item.item, where)
+    else:
         raise HeadwaterError(f"{item.name!r} is a {item.kind}. Trace a metric or a dataset.")
-    counted = formula(scope, item.item) if item.kind == "metric" else all_rows(item.item)
-    return item, trace_question(viewpoint, Question.bind(scope, [counted], where=where))
+    return item, trace_question(viewpoint, question)
 
 
 def _subject(scope: Scope, item: Item, where: str | None) -> str:

@@ -158,6 +158,7 @@ def test_no_rows_give_an_empty_table(shop):
     [
         ("revenu", None, "Did you mean"),
         ("sales", "amont > 1", "amont"),
+        ("sales", "month = 1", "no column 'month' in sales"),
         ("source:orders", None, "is a source"),
     ],
 )
