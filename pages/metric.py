@@ -24,6 +24,8 @@ with open_tab(["Value", "Definitions", "Edit", "Lineage"]) as tab:
     if tab == "Definitions":
         definitions_tab(ws, name)
     elif tab == "Edit":
+        if metric.waiting:
+            st.caption(f"This starts from version {metric.waiting}, which waits for approval.")
         metric_form(ws, ws.definitions.of(name).current)
     elif tab == "Lineage":
         st.markdown(plain(metric.summary))

@@ -84,6 +84,7 @@
 - kind: report
   name: customer_detail
   title: Who is buying
+  description: The largest customers, and their orders week by week.
   cells:
     - {filter: region, title: Region, width: half}
     - {filter: customers.segment, title: Segment, width: half}

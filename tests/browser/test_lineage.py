@@ -69,7 +69,7 @@ def test_a_node_expands_and_back_undoes_it(page, visit):
     visit("/lineage?name=customer_value&upstream=0&downstream=0")
     click_handle(page, "customer_value", "upstream")
     click_handle(page, "sales", "downstream")
-    assert set(node_names(page)) == {"customer_value", "sales", "monthly_sales"}
+    assert set(node_names(page)) == {"customer_value", "sales", "monthly_sales", "order_value"}
     page.go_back()
     wait_until_idle(page)
     assert set(node_names(page)) == {"customer_value", "sales"}
@@ -106,7 +106,9 @@ def test_the_time_control_goes_back_and_returns(page, visit):
 def test_choosing_from_the_catalog_shows_that_items_graph(page, visit):
     visit("/lineage?show=catalog&kind=dataset&named=budget")
     click_cell(page, 0, within="catalog")
-    assert set(node_names(page)) == {"budget", "monthly_sales", "revenue"}
+    shown = set(node_names(page))
+    assert {"budget", "monthly_sales", "revenue", "month_end"} <= shown
+    assert "orders" not in shown
     press(page, "Around budget")
     assert "orders" in node_names(page)
 

@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, datetime
 from urllib.parse import parse_qsl
 
 import pytest
@@ -50,6 +50,17 @@ def test_a_report_opens_as_it_stood(demo, open_page):
     assert f"Snapshot {then}," in said(app)
     assert "did not exist then" in said(open_page("report", name="close", at=1))
     assert "soon" in open_page("report", name="close", at="soon").error[0].value
+
+
+def test_a_time_is_picked_and_left_again(demo, open_page):
+    app = open_page("report", name="month_end")
+    app.session_state["times"] = True
+    app.run().datetime_input[0].set_value(datetime(2026, 1, 5, 9, 30))
+    app.button(key="open-time").click().run()
+    assert "how it stood at 2026-01-05 09:30:59" in said(app)
+    assert "did not exist then" in said(app)
+    click(app, "Back to now")
+    assert app.metric
 
 
 def test_a_broken_cell_shows_its_cause_and_the_others_render(demo, open_page):

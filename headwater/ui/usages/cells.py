@@ -43,7 +43,9 @@ def laid_out(cells: Sequence[RenderedCell]) -> Iterator[RenderedCell]:
     """Gives each cell while its place on the page is the current container."""
     rows: list[list[RenderedCell]] = []
     for cell in cells:
-        if not rows or sum(TWELFTHS[each.width] for each in [*rows[-1], cell]) > 12:
+        # A filter beside a chart would leave a hole under it.
+        alike = rows and (rows[-1][0].kind == "filter") == (cell.kind == "filter")
+        if not alike or sum(TWELFTHS[each.width] for each in [*rows[-1], cell]) > 12:
             rows.append([])
         rows[-1].append(cell)
     for row in rows:

@@ -80,7 +80,8 @@ def time_picker(ws: Workspace) -> None:
 
     with box:
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            when = st.datetime_input("At a time (UTC)", datetime.now(UTC).date(), key="past-time")
+            now = datetime.now(UTC).replace(tzinfo=None)
+            when = st.datetime_input("At a time (UTC)", now, key="past-time")
             st.button("Open", key="open-time", on_click=go_back, args=(when,))
         with st.container(horizontal=True, vertical_alignment="bottom"):
             newest = newest_snapshot(ws)

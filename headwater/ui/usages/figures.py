@@ -146,7 +146,13 @@ def _along_an_axis(answer: MetricsResult, chart: str) -> Figure:
         "barcornerradius": 3,
     }
     if unlike:
-        right = {"overlaying": "y", "side": "right", "showgrid": False, "rangemode": "tozero"}
+        right = {
+            "overlaying": "y",
+            "side": "right",
+            "showgrid": False,
+            "rangemode": "tozero",
+            "tickmode": "auto",
+        }
         alike = len(set(map(affixes, unlike))) == 1
         figure.layout["yaxis2"] = right | (value_axis(unlike[0]) if alike else {})
     return figure

@@ -57,7 +57,7 @@ def _folders(ws: Workspace, items: dict[str, CatalogItem]) -> None:
             with grid.container(border=True, gap="xxsmall", height="stretch"):
                 item_link("report", report.name, report.title)
                 if report.description:
-                    st.markdown(plain(report.description))
+                    st.caption(plain(report.description))
                 saved = plain(f"Saved by {who(report.saved_by)} on {day(report.saved_at)}")
                 idle = "" if report.uses_data else ":gray-badge[Uses no data]"
                 st.caption(f"{saved} {_flag(items.get(report.id))} {idle}")

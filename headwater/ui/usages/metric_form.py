@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from contextlib import suppress
 
 import streamlit as st
@@ -119,7 +118,7 @@ def _expression(written: str | None, columns: dict[str, str], key: str) -> str:
         for name, sql in columns.items()
     }
     known |= {None: ("Sum", None), "count(*)": (_ROWS, None)}
-    was, column = known.get(written and re.sub(r"\s+", " ", written), (_SQL, None))
+    was, column = known.get(written, (_SQL, None))
     left, right = st.columns(2)
     options = [*_AGGREGATES, _ROWS, _SQL]
     aggregate = left.selectbox("Aggregate", options, options.index(was), key=f"{key}-aggregate")

@@ -43,7 +43,7 @@ def model_fields(model: ModelLineage) -> None:
                 st.markdown(f":material/label: {plain(field.name)}")
             else:
                 item_link("metric", field.name)
-            st.caption(f":gray-badge[{field.kind.capitalize()}] {plain(field.detail)}")
+            st.caption(f"**{field.kind.capitalize()}** · {plain(field.detail)}")
         used = {"chart": field.views, "report": field.reports}
         for place, (kind, items) in zip(users, used.items(), strict=True):
             with place.container(gap="xxsmall"):
