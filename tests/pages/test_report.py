@@ -56,7 +56,7 @@ def test_a_time_is_picked_and_left_again(demo, open_page):
     app = open_page("report", name="month_end")
     app.session_state["times"] = True
     app.run().datetime_input[0].set_value(datetime(2026, 1, 5, 9, 30))
-    app.button(key="open-time").click().run()
+    app.button(key="open-past-time").click().run()
     assert "how it stood at 2026-01-05 09:30:59" in said(app)
     assert "did not exist then" in said(app)
     click(app, "Back to now")

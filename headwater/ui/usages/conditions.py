@@ -78,15 +78,19 @@ def time_picker(ws: Workspace) -> None:
         st.session_state["times"] = False
         change(at=at.strftime("%Y-%m-%dT%H:%M:59") if isinstance(at, datetime) else at)
 
+    def open_button(key: str) -> None:
+        # Read at the click, which may be what ends the typing.
+        st.button("Open", key=f"open-{key}", on_click=lambda: go_back(st.session_state[key]))
+
     with box:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             now = datetime.now(UTC).replace(tzinfo=None)
-            when = st.datetime_input("At a time (UTC)", now, key="past-time")
-            st.button("Open", key="open-time", on_click=go_back, args=(when,))
+            st.datetime_input("At a time (UTC)", now, key="past-time")
+            open_button("past-time")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             newest = newest_snapshot(ws)
-            number = st.number_input("At a snapshot", 1, newest, newest, key="past-snapshot")
-            st.button("Open", key="open-snapshot", on_click=go_back, args=(number,))
+            st.number_input("At a snapshot", 1, newest, newest, key="past-snapshot")
+            open_button("past-snapshot")
         st.caption("Or just after a recent change")
         with st.container(gap=None):
             events = [e for e in ws.activity.recent(3 * _RECENT).events if e.settled]
