@@ -60,6 +60,9 @@ def as_text(value: object) -> str | None:
 
 
 def _as_texts(value: object) -> object:
+    """A blank `default:` chooses nothing. Only `[null]` chooses the empty cells."""
+    if value is None:
+        return []
     return [as_text(each) for each in (value if isinstance(value, list | tuple) else [value])]
 
 

@@ -63,7 +63,7 @@ def sentence(scope: Scope, metric: Formula) -> str:
     body = metric.body
     if body.dataset is None:
         worded = tuple(_in_words(p) if isinstance(p, str) else p for p in body.expression)
-        return f"Calculated as {' '.join(spell(scope, worded).split())}."
+        return f"Calculated as {' '.join(spell(scope, worded, to_read=True).split())}."
     expression, dataset = spell(scope, body.expression), scope.name(body.dataset)
     call = Call.of(expression)
     conditions = [spell(scope, body.where)]

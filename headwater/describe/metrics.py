@@ -97,16 +97,17 @@ def metric_lineage(
     ]
     changed = sentences.listing([each.dataset for each in read if each.structure_changed])
     since = f" The structure of {changed} has changed since it was approved." if changed else ""
+    problem = standing.problem(item.item)
     return MetricLineage(
         **common_lineage(scope, item, standing),
-        summary=f"{_summary(version, waiting)} {version.sentence}{since}",
+        summary=f"{_summary(version, waiting)} {version.sentence}{since} {problem or ''}".strip(),
         metric_version=metric.version,
         draft=version.approved_at is None,
         sentence=version.sentence,
         version=version,
         retired_reason=version.retired_reason,
         waiting=waiting,
-        problem=standing.problem(item.item),
+        problem=problem,
         reads=read,
         read=reads(scope, (scope.stored(each.id, each.data_version) for each in datasets)),
         datasets=datasets,

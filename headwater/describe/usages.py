@@ -118,14 +118,16 @@ def report_lineage(
     upstream = reach(scope.links.upstream, [item.item], USED)
     datasets = sorted(scope.name(id_) for id_ in upstream if scope.item(id_).kind == "dataset")
     through = f", through the model {sentences.listing(models)}" if models else ""
+    reads = (
+        f"reads {sentences.listing(datasets) or 'no dataset'}{through}" if data else "uses no data"
+    )
+    problem = standing.problem(item.item)
     return ReportLineage(
         **common_lineage(scope, item, standing),
-        summary=f"{path} reads {sentences.listing(datasets)}{through}."
-        if data
-        else f"{path} uses no data.",
+        summary=f"{path} {reads}. {problem or ''}".strip(),
         path=path,
         uses_data=data,
-        problem=standing.problem(item.item),
+        problem=problem,
         models=models,
         cells=cells,
     )

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from lineage.bound import Clock, Field, MetricName, Path, Phrase, Term
-from lineage.metrics.fields import missing_column, require_dataset, require_field
+from lineage.metrics.fields import missing_column, require_dataset, require_field, require_route
 from lineage.metrics.formulas import Formula, expanded, formula
 from lineage.metrics.phrases import Call
 from lineage.metrics.questions import Question
-from lineage.metrics.terms import field_for, require_date
+from lineage.metrics.terms import DATES, field_for, require_date
 from lineage.metrics.viewpoint import Viewpoint
 from lineage.relationships import join_condition, pair_columns
 from store.sql import literal, quote
@@ -69,17 +69,20 @@ class _Side:
     def _term(self, term: Term | MetricName) -> str:
         assert isinstance(term, Term)
         field = field_for(self._scope, term, self._leaf)
-        require_field(self._scope, field)
+        require_route(self._scope, field)
+        # An earlier data version still has a column that was removed since.
         stored = self._viewpoint.stored(field.dataset)
         column = stored.structure.by_id.get(field.column)
         if column is None:
+            require_field(self._scope, field)
             raise missing_column(self._scope, field, f" in data version {stored.version}")
         sql = f"{self._alias(field)}.{quote(column.name)}"
         if column.type.empty and field.type != "text":
             # Nothing had arrived yet to show its type.
             sql = f"{sql}::{require_field(self._scope, field).type.sql}"
         if term.grain:
-            require_date(self._scope, field)
+            if column.type.name not in DATES:
+                require_date(self._scope, field)
             return f"date_trunc('{term.grain}', {sql}{'::DATE' * column.type.empty})::DATE"
         return sql
 

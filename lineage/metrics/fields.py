@@ -99,6 +99,14 @@ def require_dataset(scope: Scope, id_: str) -> None:
 
 def require_field(scope: Scope, field: Field) -> Column:
     """The column as it is now, unless it or a relationship on the way to it is gone."""
+    require_route(scope, field)
+    column = scope.structure(field.dataset).by_id.get(field.column)
+    if column is None:
+        raise missing_column(scope, field)
+    return column
+
+
+def require_route(scope: Scope, field: Field) -> None:
     for own, hop in field.hops():
         require_dataset(scope, hop.dataset)
         if hop not in _pointers(scope, own) and hop not in _pointers(scope.now(), own):
@@ -110,10 +118,6 @@ def require_field(scope: Scope, field: Field) -> Column:
         pair_columns(
             scope.structure(own), hop, scope.structure(hop.dataset), scope.name(hop.dataset)
         )
-    column = scope.structure(field.dataset).by_id.get(field.column)
-    if column is None:
-        raise missing_column(scope, field)
-    return column
 
 
 def missing_column(scope: Scope, field: Field, when: str = "") -> HeadwaterError:

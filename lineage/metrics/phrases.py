@@ -10,9 +10,10 @@ from typing import Literal
 from lineage.analysis.reproducing import changing_call
 from lineage.analysis.wording import name_sql
 from lineage.bound import Clock, MetricName, Phrase, Term
+from lineage.metrics.periods import require_first_days
 from lineage.metrics.terms import term_sql
 from lineage.scope import Scope
-from store.errors import SqlError
+from store.errors import NotFoundError, SqlError
 from store.sql import expression_sql
 from store.sql.guard import Node, walk
 from store.sql.statement import parse
@@ -45,28 +46,42 @@ _WIDE_SPACES = re.compile(
 def bind_phrase(text: str, bind: Binder) -> Phrase:
     sql = _SELECT + expression_sql(_WIDE_SPACES.sub(lambda match: match[1] or " ", text))
     data, done, parts = sql.encode(), len(_SELECT) + 1, list[str | Term | MetricName | Clock]()
-    for start, node in sorted(dict(_names_in(parse(sql).tree["select_list"])).items()):
+    tree, terms = parse(sql).tree["select_list"], dict[int, Term]()
+    for start, node in sorted(dict(_names_in(tree)).items()):
         end = start + node["query_location_length"]
-        written = data[start:end].decode()
-        reads = _CLOCKS.get(sql_fold(node.get("function_name", written)))
-        name = Clock(written=written, reads=reads) if reads else bind(node["column_names"], written)
+        name = _bind_name(node, data[start:end].decode(), bind)
+        if isinstance(name, Term):
+            terms[start] = name
         parts += [data[done:start].decode(), name]
         done = end
+    require_first_days(tree, terms)
     return tuple(part for part in (*parts, data[done:-1].decode()) if part)
 
 
-def spell(scope: Scope, phrase: Phrase) -> str:
-    """An expression as it would be written today."""
+def spell(scope: Scope, phrase: Phrase, *, to_read: bool = False) -> str:
+    """An expression as it would be written today. `to_read` gives a deleted metric its name."""
 
     def spelled(part: str | Term | MetricName | Clock) -> str:
         if isinstance(part, Term):
             return term_sql(scope, part)
         if isinstance(part, MetricName):
-            name = scope.reference(part.metric)
+            name = scope.name(part.metric) if to_read else scope.reference(part.metric)
             return part.written if fold(name) == fold(part.written) else name_sql(name)
         return part if isinstance(part, str) else part.written
 
     return "".join(map(spelled, phrase))
+
+
+def _bind_name(node: Node, written: str, bind: Binder) -> Term | MetricName | Clock:
+    """As in SQL, a column called `today` or `now` comes before the clock."""
+    if "function_name" in node:
+        return Clock(written=written, reads=_CLOCKS[sql_fold(node["function_name"])])
+    try:
+        return bind(node["column_names"], written)
+    except NotFoundError:
+        if reads := _CLOCKS.get(sql_fold(written)):
+            return Clock(written=written, reads=reads)
+        raise
 
 
 def _names_in(tree: list[Node]) -> Iterator[tuple[int, Node]]:
