@@ -12,10 +12,11 @@ from headwater.results.provenance import FullProvenance
 from headwater.results.trace import RecordInfo
 from headwater.ui.actions import refusal_shown, remembered, session_memory
 from headwater.ui.navigation import page_link
+from headwater.ui.paging import page_offset, pager
 from headwater.ui.tables import height_for, show_frame
 from headwater.ui.text import plain
 from headwater.ui.timeline import show_values
-from headwater.ui.trace import TRACE_ICON, page_offset, pager, show_line
+from headwater.ui.trace import TRACE_ICON, show_line
 from headwater.ui.words import bullets
 
 _PAGE = 100

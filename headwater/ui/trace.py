@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from math import ceil
-
 import polars as pl
 import streamlit as st
 
 from headwater import NotFoundError, Workspace, sentences
 from headwater.results.trace import RowPlace, TraceStep
-from headwater.ui.navigation import item_link, number_in_url, page_link, set_in_url
+from headwater.ui.navigation import item_link, page_link
+from headwater.ui.paging import page_offset, pager
 from headwater.ui.tables import height_for, show_frame
 from headwater.ui.text import plain
 from store.sql.text import distinct_names
@@ -24,10 +23,6 @@ def offsets_in_url() -> dict[int, int]:
     """Where each step's page begins: `page.2=3` is the third page of step 2."""
     steps = (name.removeprefix("page.") for name in st.query_params if name.startswith("page."))
     return {int(n): page_offset(f"page.{n}", PAGE) for n in steps if n.isdecimal() and len(n) < 9}
-
-
-def page_offset(parameter: str, size: int) -> int:
-    return ((number_in_url(parameter) or 1) - 1) * size
 
 
 def show_step(ws: Workspace, number: int, step: TraceStep, snapshot: int) -> None:
@@ -71,25 +66,6 @@ def show_line(ws: Workspace, dataset: str, place: RowPlace) -> None:
         for line, text in sent.frame.iter_rows()
     )
     st.code("\n".join(lines), language=None)
-
-
-def pager(parameter: str, noun: str, offset: int, size: int, total: int, hint: str) -> None:
-    """Says which of a list's entries are shown, and keeps the page in the URL."""
-    page, pages = offset // size + 1, ceil(total / size)
-    key = f"{parameter}-{page}"
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if offset < total:
-            st.caption(
-                f"{noun} {offset + 1:,} to {min(offset + size, total):,} of {total:,}. {hint}"
-            )
-        if pages > 1:
-            st.pagination(
-                pages,
-                default=min(page, pages),
-                width=46 * (min(pages, 7) + 3) + 60 * (pages > 99),
-                key=key,
-                on_change=lambda: set_in_url({parameter: str(st.session_state[key])}),
-            )
 
 
 def _show_row(ws: Workspace, step: TraceStep, place: RowPlace, snapshot: int) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from math import ceil
 from typing import Any
 
 import streamlit as st
@@ -17,13 +16,14 @@ from headwater.ui.navigation import (
     drop_from_url,
     follow_link,
     in_url,
-    number_in_url,
     page_link,
     row_parameters,
     set_in_url,
 )
+from headwater.ui.paging import page_offset, pager
 from headwater.ui.tables import height_for, show_frame
 from headwater.ui.text import plain
+from headwater.ui.trace import TRACE_ICON
 
 _PAGE = 100
 # After "All", in the order in which a diff lists them.
@@ -150,7 +150,7 @@ def _open_row(dataset: str, key: Mapping[str, str], row: Mapping[str, object]) -
 
 
 def _offset() -> int:
-    return ((number_in_url("page") or 1) - 1) * _PAGE
+    return page_offset("page", _PAGE)
 
 
 def _sort_by(column: str) -> None:
@@ -167,21 +167,10 @@ def _keep_in_range(total: int) -> None:
 
 
 def _footer(about: DatasetLineage, total: int, *, clickable: bool) -> None:
-    first, pages = _offset(), ceil(total / _PAGE)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        hint = " Click a row to see its history." * clickable
-        st.caption(f"Rows {first + 1:,} to {min(first + _PAGE, total):,} of {total:,}.{hint}")
+    pager("page", "Rows", _offset(), _PAGE, total, "Click a row to see its history." * clickable)
+    with st.container(horizontal=True):
+        if about.built:
+            page_link("trace", "The rows behind these", TRACE_ICON, name=f"dataset:{about.name}")
         if not about.key:
             label, tab = "Declare a key to follow each row's history", "structure"
             page_link("dataset", label, ":material/key:", name=about.name, tab=tab)
-        if pages > 1:
-            page = first // _PAGE + 1
-            key = f"page-{page}"
-            width = 46 * (min(pages, 7) + 2) + 60 * (pages > 99)
-            st.pagination(
-                pages, default=page, width=width, key=key, on_change=_turn_to, args=(key,)
-            )
-
-
-def _turn_to(key: str) -> None:
-    st.query_params["page"] = str(st.session_state[key])
