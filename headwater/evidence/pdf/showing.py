@@ -30,6 +30,8 @@ def drawn_as(view: ViewResult) -> tuple[Chart, str | None]:
         return "table", f"Shown as a table, since it has over {MOST_SERIES} series."
     if view.chart == "pie":
         slices = [as_float(value) or 0 for value in values.to_series()]
+        if len(slices) < view.total:
+            return "bar", "Shown as bars, since a pie's shares would leave out the other groups."
         if len(slices) > MOST_SERIES:
             return "bar", f"Shown as bars, since a pie would have over {MOST_SERIES} slices."
         if not any(slices) or min(slices) < 0:

@@ -98,6 +98,14 @@ def test_every_chart_is_a_vector_whatever_its_data(books, load, metric, report, 
     assert all(" yes yes " in line for line in poppler("pdffonts", pdf).splitlines()[2:])
 
 
+def test_part_of_a_whole_is_never_shown_as_all_of_a_pie(books, report, pdf, text_of):
+    report(BY_REGION | {"chart": "pie", "top": 1})
+
+    books.export_report("close", pdf)
+
+    assert "Shown as bars" in text_of(pdf) and "100.0%" not in text_of(pdf)
+
+
 def test_rows_that_are_cut_are_counted(books, load, report, pdf, text_of):
     rows = "".join(f"{n},2026-09-01,r{n:04},{n}.00\n" for n in range(1, 2_101))
     load("orders", f"id,day,region,amount\n{rows}")
