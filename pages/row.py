@@ -6,6 +6,7 @@ from typing import cast
 import streamlit as st
 
 from headwater import sentences
+from headwater.numbers import spelled
 from headwater.results.lineage import DatasetLineage
 from headwater.ui import provenance, timeline
 from headwater.ui.actions import show_news
@@ -19,7 +20,6 @@ from headwater.ui.navigation import (
     way_home_if_missing,
 )
 from headwater.ui.session import workspace
-from headwater.ui.tables import spelled
 from headwater.ui.text import plain
 from headwater.ui.trace import TRACE_ICON
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import polars as pl
 import streamlit as st
 
+from headwater.numbers import as_shown
 from headwater.results.data import ChangedColumn, DiffResult
-from headwater.ui.tables import Mark, as_shown, height_for, show_frame
+from headwater.ui.tables import Mark, height_for, show_frame
 
 _KINDS = {"added": "+ Added", "changed": "≠ Changed", "removed": "− Removed"}
 # Marking cells costs time for each, so a very wide table shows the columns that matter most.

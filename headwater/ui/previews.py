@@ -9,12 +9,13 @@ import streamlit as st
 
 from headwater import sentences
 from headwater.downloads import as_file
+from headwater.numbers import spelled
 from headwater.results.data import DiffResult
 from headwater.results.loads import LoadPreview
 from headwater.ui.actions import for_browser
 from headwater.ui.diffs import show_counts, show_diff
 from headwater.ui.lineage import impact_list
-from headwater.ui.tables import height_for, show_frame, spelled
+from headwater.ui.tables import height_for, show_frame
 from headwater.ui.text import plain
 from headwater.ui.words import bullets
 

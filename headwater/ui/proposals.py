@@ -6,12 +6,13 @@ import streamlit as st
 
 from headwater import Workspace, sentences
 from headwater.results.loads import LoadPreview, ProposalInfo
+from headwater.sentences import sentence
 from headwater.ui.actions import confirm, finish, refusal_shown, remembered, session_memory
 from headwater.ui.lineage import build_progress
 from headwater.ui.navigation import drop_from_url, item_link
 from headwater.ui.previews import show_effects, show_structure_changes
 from headwater.ui.text import plain
-from headwater.ui.words import MODES, badge, sentence
+from headwater.ui.words import MODES, badge
 
 
 def proposal_card(ws: Workspace, proposal: ProposalInfo) -> None:

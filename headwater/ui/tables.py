@@ -8,6 +8,8 @@ from typing import Any, Literal
 import polars as pl
 import streamlit as st
 
+from headwater.numbers import as_shown
+
 Mark = Literal["added", "changed", "removed"]
 # By row number and column name. None in place of a name marks the whole row.
 Marks = Mapping[tuple[int, str | None], Mark]
@@ -94,25 +96,6 @@ def _exact_format(values: pl.Series) -> str | None:
         return "plain" if ordinary.all() else None
     scale = values.dtype.scale if isinstance(values.dtype, pl.Decimal) else 0
     return f"%.{scale}f" if (sizes < 10.0 ** (_EXACT_DIGITS - scale)).all() else None
-
-
-def spelled(value: object) -> str:
-    """One value as a table would show it, or nothing for an empty cell."""
-    return as_shown(pl.Series([value]))[0] or ""
-
-
-def as_shown(values: pl.Series) -> pl.Series:
-    # Polars would take a name such as ^a$ for a pattern.
-    values = values.alias("")
-    if isinstance(values.dtype, pl.Datetime):
-        zone = "%:z" if values.dtype.time_zone else ""
-        return values.dt.to_string(f"%Y-%m-%d %H:%M:%S%.f{zone}")
-    if values.dtype == pl.Time:
-        return values.dt.to_string("%H:%M:%S%.f")
-    if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Duration, pl.Object):
-        texts = [None if value is None else str(value) for value in values.to_list()]
-        return pl.Series(texts, dtype=pl.String)
-    return values.cast(pl.String)
 
 
 def _styled(shown: pl.DataFrame, fields: Mapping[str, str], marks: Marks) -> Any:

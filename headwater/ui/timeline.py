@@ -8,12 +8,13 @@ from itertools import groupby
 import streamlit as st
 
 from headwater import NotFoundError, Workspace, sentences
+from headwater.numbers import spelled
 from headwater.results.data import RowHistory, RowVersion
+from headwater.sentences import sentence
 from headwater.ui.actions import finish, refusal_shown
 from headwater.ui.navigation import page_link
-from headwater.ui.tables import spelled
 from headwater.ui.text import plain
-from headwater.ui.words import badge, sentence
+from headwater.ui.words import badge
 
 _QUIET = {"unchanged": "Unchanged", "absent": "Not in the dataset"}
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import get_args
 
+from headwater.sentences import sentence
 from headwater.ui.text import plain
 from store.records import LoadMode
 from store.structure import DateOrder, TypeName
@@ -44,10 +45,6 @@ def badge(state: str) -> str:
     """Markdown. The word and the icon say all that the colour does."""
     colour, icon = _BADGES.get(state, ("gray", "info"))
     return f":{colour}-badge[:material/{icon}: {state.capitalize()}]"
-
-
-def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def bullets(lines: list[str], most: int = 20) -> str:

@@ -6,8 +6,8 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from headwater.numbers import affixes
 from headwater.results.metrics import MetricInfo
-from headwater.ui.usages.numbers import affixes
 
 _SCALES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 

@@ -15,8 +15,8 @@ from headwater.evidence.pdf.prose import prose
 from headwater.evidence.pdf.showing import choice, drawn_as, shown_rows
 from headwater.evidence.pdf.style import GAP, WIDTH, paragraph
 from headwater.evidence.pdf.tables import TooWideError, kpis, view_tables
+from headwater.numbers import heading
 from headwater.results.usages import RenderedCell, ViewResult
-from headwater.ui.usages.numbers import heading
 from store.errors import HeadwaterError
 
 Images = Callable[[str], bytes]

@@ -11,8 +11,8 @@ from headwater.evidence.pdf.drawing import COLOURS, SIZE, Series
 from headwater.evidence.pdf.fonts import width_of
 from headwater.evidence.pdf.plots import Bars, Pie, Plot, Scatter
 from headwater.evidence.pdf.showing import as_float, runs_in_time, shown_rows
+from headwater.numbers import formatted, group_label, groups_label, heading
 from headwater.results.usages import ViewResult
-from headwater.ui.usages.numbers import formatted, group_label, groups_label, heading
 from lineage.specs import Chart
 
 

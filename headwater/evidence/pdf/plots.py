@@ -11,7 +11,7 @@ from headwater.evidence.pdf.axes import value_axis
 from headwater.evidence.pdf.drawing import COLOURS, HEIGHT, LINE, SIZE, Drawing, Series
 from headwater.evidence.pdf.fonts import width_of
 from headwater.evidence.pdf.style import INK, shortened, write
-from headwater.ui.usages.numbers import heading
+from headwater.numbers import heading
 from lineage.specs import Chart
 
 _TALLEST = 480.0

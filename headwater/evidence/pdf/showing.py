@@ -8,9 +8,9 @@ from typing import Any
 
 import polars as pl
 
+from headwater.numbers import group_label
 from headwater.results.evidence import Truncation
 from headwater.results.usages import Between, Chosen, RenderedCell, ViewResult
-from headwater.ui.usages.numbers import group_label
 from lineage.specs import Chart
 
 MOST_SERIES = 10

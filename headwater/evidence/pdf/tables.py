@@ -10,8 +10,8 @@ from reportlab.platypus import Flowable, Spacer
 from headwater.evidence.pdf import style
 from headwater.evidence.pdf.fonts import BOLD, REGULAR, runs, width_of
 from headwater.evidence.pdf.showing import shown_rows
+from headwater.numbers import formatted, group_label, heading
 from headwater.results.usages import ViewResult
-from headwater.ui.usages.numbers import formatted, group_label, heading
 from store.errors import HeadwaterError
 
 _SIZE, _PAD = 8.5, 5.0

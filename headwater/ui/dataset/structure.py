@@ -11,6 +11,7 @@ import streamlit as st
 from headwater import FileError, HeadwaterError, Workspace, sentences
 from headwater.results.data import ColumnInfo, Schema
 from headwater.results.lineage import DatasetLineage
+from headwater.sentences import sentence
 from headwater.ui.actions import (
     finish,
     for_browser,
@@ -23,7 +24,7 @@ from headwater.ui.navigation import in_url
 from headwater.ui.previews import show_offending_lines
 from headwater.ui.tables import height_for, show_frame
 from headwater.ui.text import plain
-from headwater.ui.words import DATE_ORDERS, TYPES, badge, bullets, sentence
+from headwater.ui.words import DATE_ORDERS, TYPES, badge, bullets
 
 
 def structure_tab(ws: Workspace, about: DatasetLineage) -> None:

@@ -9,7 +9,7 @@ import streamlit as st
 
 from headwater import Workspace
 from headwater.results.lineage import BuildPreview, Defined
-from headwater.sentences import count, listing
+from headwater.sentences import count, listing, sentence
 from headwater.ui.actions import remembered, session_memory
 from headwater.ui.diffs import show_diff
 from headwater.ui.lineage.builds import build_progress
@@ -17,7 +17,6 @@ from headwater.ui.lineage.items import datasets_named, impact_list, linked_row, 
 from headwater.ui.lineage.timeline import newest_snapshot
 from headwater.ui.tables import show_frame
 from headwater.ui.text import plain
-from headwater.ui.words import sentence
 
 _LANES = ("bronze", "silver", "gold")
 

@@ -8,21 +8,22 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
-from headwater.results.metrics import MetricInfo, MetricsResult
-from headwater.ui.charts import show_chart
-from headwater.ui.navigation import item_link, page_link
-from headwater.ui.tables import as_shown, height_for
-from headwater.ui.text import plain
-from headwater.ui.usages.conditions import all_of, one_of
-from headwater.ui.usages.figures import figure_of, why_no_chart
-from headwater.ui.usages.numbers import (
+from headwater.numbers import (
     affixes,
+    as_shown,
     decimal_places,
     formatted,
     group_label,
     groups_label,
     heading,
 )
+from headwater.results.metrics import MetricInfo, MetricsResult
+from headwater.ui.charts import show_chart
+from headwater.ui.navigation import item_link, page_link
+from headwater.ui.tables import height_for
+from headwater.ui.text import plain
+from headwater.ui.usages.conditions import all_of, one_of
+from headwater.ui.usages.figures import figure_of, why_no_chart
 
 # The browser holds numbers as floats, which are exact to this many digits.
 _EXACT_DIGITS = 15

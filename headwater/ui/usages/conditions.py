@@ -8,12 +8,12 @@ from datetime import UTC, datetime
 import streamlit as st
 
 from headwater import Workspace
+from headwater.numbers import group_label
 from headwater.sentences import moment
 from headwater.ui.actions import refusal_shown
 from headwater.ui.lineage.address import change
 from headwater.ui.lineage.timeline import newest_snapshot
 from headwater.ui.text import plain
-from headwater.ui.usages.numbers import group_label
 from store.sql import literal
 
 _RECENT = 8

@@ -8,8 +8,8 @@ from typing import Any
 
 import polars as pl
 
+from headwater.numbers import affixes, formatted, group_label, groups_label, heading
 from headwater.results.metrics import MetricInfo, MetricsResult
-from headwater.ui.usages.numbers import affixes, formatted, group_label, groups_label, heading
 
 MOST_SERIES = 24
 _MOST_TICKS = 14

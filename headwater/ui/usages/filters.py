@@ -10,10 +10,10 @@ import streamlit as st
 from pydantic import TypeAdapter, ValidationError
 
 from headwater import Workspace
+from headwater.numbers import PERIODS, group_label, heading
 from headwater.results.usages import Between, Chosen, RenderedCell
 from headwater.ui.lineage.address import change
 from headwater.ui.text import plain
-from headwater.ui.usages.numbers import PERIODS, group_label, heading
 from lineage.specs import as_text
 
 _PREFIX = "filter."

@@ -8,6 +8,7 @@ import polars as pl
 import streamlit as st
 
 from headwater import HeadwaterError, Workspace
+from headwater.numbers import formatted
 from headwater.results.metrics import (
     DatasetRead,
     Grouping,
@@ -32,7 +33,6 @@ from headwater.ui.usages.conditions import (
     time_picker,
 )
 from headwater.ui.usages.figures import figure_of
-from headwater.ui.usages.numbers import formatted
 from headwater.ui.usages.saving import including
 
 CHARTS = ["bar", "line", "area", "scatter", "pie", "table"]

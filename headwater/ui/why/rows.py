@@ -10,11 +10,12 @@ import polars as pl
 import streamlit as st
 
 from headwater import NotFoundError, Workspace
+from headwater.numbers import as_shown
 from headwater.results.explain import ChangedRows, Contributions, RowsOfStep, Step, StepRows
 from headwater.ui.actions import remembered, session_memory
 from headwater.ui.diffs import show_diff
 from headwater.ui.navigation import number_in_url, page_link, row_parameters, set_in_url
-from headwater.ui.tables import as_shown, height_for, show_frame
+from headwater.ui.tables import height_for, show_frame
 from headwater.ui.text import plain
 from headwater.ui.why.question import Question, is_new_click
 

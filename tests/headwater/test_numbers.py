@@ -2,8 +2,8 @@ from decimal import Decimal
 
 import pytest
 
+from headwater.numbers import formatted
 from headwater.results.metrics import MetricInfo
-from headwater.ui.usages.numbers import formatted
 
 
 @pytest.mark.parametrize(

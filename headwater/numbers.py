@@ -1,4 +1,4 @@
-"""Metrics' values and their groups, as a reader expects to see them."""
+"""Values, metrics and their groups, as a reader expects to see them on a screen or on paper."""
 
 from __future__ import annotations
 
@@ -6,12 +6,31 @@ import math
 from datetime import date
 from decimal import Decimal
 
+import polars as pl
+
 from headwater.results.metrics import Grouping, MetricInfo
-from headwater.sentences import day
-from headwater.ui.tables import spelled
-from headwater.ui.words import sentence
+from headwater.sentences import day, sentence
 
 PERIODS = ("day", "week", "month", "quarter", "year")
+
+
+def spelled(value: object) -> str:
+    """One value as a table would show it, or nothing for an empty cell."""
+    return as_shown(pl.Series([value]))[0] or ""
+
+
+def as_shown(values: pl.Series) -> pl.Series:
+    # Polars would take a name such as ^a$ for a pattern.
+    values = values.alias("")
+    if isinstance(values.dtype, pl.Datetime):
+        zone = "%:z" if values.dtype.time_zone else ""
+        return values.dt.to_string(f"%Y-%m-%d %H:%M:%S%.f{zone}")
+    if values.dtype == pl.Time:
+        return values.dt.to_string("%H:%M:%S%.f")
+    if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Duration, pl.Object):
+        texts = [None if value is None else str(value) for value in values.to_list()]
+        return pl.Series(texts, dtype=pl.String)
+    return values.cast(pl.String)
 
 
 def heading(name: str) -> str:
