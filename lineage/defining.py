@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lineage import builds
-from lineage.bindings import bind
+from lineage.bindings import bind, in_todays_names
 from lineage.bound import Pointer
 from lineage.ledger import Author
 from lineage.links import reach
@@ -78,9 +78,7 @@ def _stage_dataset(scope: Scope, blank: Definition, spec: DatasetSpec, author: A
     )
     refuse_loop(scope, id_, [*definition.inputs, *declared])
     if spec.sql:
-        built = scope.plus(
-            builds.write(scope, definition, builds.plan(scope, definition), author.by)
-        )
+        built, definition = _stage_build(scope, definition, spec, author)
     else:
         built = scope.plus(stage_structure(_declared_structure(scope, id_, spec), author, None))
     pointers = tuple(_bind_pointer(built, id_, points_at) for points_at in spec.points_at)
@@ -88,6 +86,26 @@ def _stage_dataset(scope: Scope, blank: Definition, spec: DatasetSpec, author: A
     if spec.sql and _is_in_place(scope, definition):
         return scope
     return _with(built, definition)
+
+
+def _stage_build(
+    scope: Scope, definition: Definition, spec: DatasetSpec, author: Author
+) -> tuple[Scope, Definition]:
+    """Runs the SQL, unless the edit is only to what surrounds it, such as the lane or a link."""
+    saved = scope.definition(definition.item)
+    if saved and not (isinstance(saved.spec, DatasetSpec) and saved.spec.key == spec.key):
+        saved = None
+    if saved and (saved.statement, saved.reads) == (definition.statement, definition.reads):
+        return scope, definition
+    try:
+        change = builds.plan(scope, definition)
+    except HeadwaterError:
+        if not (saved and saved.statement and in_todays_names(scope, saved) == spec.sql):
+            raise
+        # Its inputs broke it, not this edit, so it stays bound as it was.
+        as_saved = {"statement": saved.statement, "reads": saved.reads}
+        return scope, definition.model_copy(update=as_saved)
+    return scope.plus(builds.write(scope, definition, change, author.by)), definition
 
 
 def _declared_structure(scope: Scope, id_: str, spec: DatasetSpec) -> Change:

@@ -215,3 +215,33 @@ def test_jaffle_is_built_into_silver_gold_and_a_metric(ws, build, shared_data):
     assert ws.metric("takings").value == sum(int(line.split(",")[3]) for line in payments)
     lanes = {node.lane for node in ws.graph("takings").nodes}
     assert lanes == {"sources", "bronze", "silver", "gold", "usages"}
+
+
+def test_an_edit_beside_the_sql_does_not_run_it(ws, build, orders):
+    sql = "SELECT id, random() AS luck FROM orders"
+    build("drawn", sql)
+
+    assert build("drawn", sql, lane="gold", description="A draw").version == 2
+
+    assert ws.query("FROM drawn").read[0].data_version == 1
+
+
+@pytest.mark.parametrize(
+    "breaking", ["id,customer,amount,status\n1,a,-1,paid\n", "id,customer,status\n1,a,paid\n"]
+)
+def test_a_failing_dataset_can_be_described_but_not_given_failing_sql(
+    ws, load, build, orders, breaking
+):
+    build("rounded", "SELECT id, CAST(amount AS UINTEGER) AS whole FROM orders")
+    ws.rename("orders", "sales")
+    load("sales", breaking, mode="replace", accept_structure=True)
+    saved = ws.definitions.of("rounded").current
+
+    ws.define(saved | {"lane": "gold"})
+
+    assert ws.definitions.of("rounded").current == saved | {"lane": "gold"}
+    assert statuses(ws)["rounded"] == "failed"
+    with pytest.raises(HeadwaterError):
+        ws.define(saved | {"sql": saved["sql"] + " WHERE id > 0"})
+    ws.undo("sales")
+    assert statuses(ws)["rounded"] == "ok"
