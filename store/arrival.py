@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import partial, reduce
 from itertools import accumulate
+from operator import and_
 
 import polars as pl
 
@@ -51,6 +52,8 @@ def arrive(
     table = read_table(
         file, options, old if old.columns else None, key_names, held=partial(_held, stored)
     )
+    if replacing and not key_names and table.blank_lines:
+        table = _with_empty_rows(stored, table)
     columns = _identify(stored, table, options.renamed)
     series = [read.values.alias(c.id) for read, c in zip(table.columns, columns, strict=True)]
     rows = pl.DataFrame([*series, _in_chunks_of(series[0], table.lines).alias(LINE)])
@@ -61,7 +64,7 @@ def arrive(
     key_ids = () if lacking else tuple(dict.fromkeys(by_name[fold(n)].id for n in key_names))
     if guess_renames and absent:
         keyed = in_file.model_copy(update={"key": key_ids})
-        if renames := likely_renames(stored, rows, keyed, absent):
+        if renames := likely_renames(stored, rows, keyed, absent, replacing=replacing):
             options = options.model_copy(update={"renamed": renames | options.renamed})
             return arrive(stored, file, options, key, replacing=replacing, guess_renames=False)
     if lacking:
@@ -90,6 +93,27 @@ def _held(stored: Stored, texts: list[str]) -> set[frozenset[str]]:
     live = found.filter(stored.live[found[POSITION].to_numpy()])
     spelled = pl.DataFrame([as_text(live[id_]) for id_ in stored.structure.ids])
     return {frozenset(filter(None, row)) for row in spelled.iter_rows()}
+
+
+def _with_empty_rows(stored: Stored, table: FileTable) -> FileTable:
+    """Blank lines stand for the dataset's rows that are empty in every cell, as in its export."""
+    if not stored.row_count:
+        return table
+    found = stored.search(pl.all_horizontal(pl.col(stored.structure.ids).is_null()))
+    lacking = int(stored.live[found[POSITION].to_numpy()].sum())
+    if lacking:
+        lacking -= int(reduce(and_, (c.values.is_null() for c in table.columns)).sum())
+    blank = table.blank_lines[: max(lacking, 0)]
+    if not blank:
+        return table
+    lines = pl.concat([table.lines, pl.Series(blank, dtype=pl.Int64)])
+    order = lines.arg_sort()
+    columns = tuple(
+        replace(c, values=c.values.extend_constant(None, len(blank)).gather(order))
+        for c in table.columns
+    )
+    note = f"{len(blank):,} blank row(s) were kept after all, as the dataset holds empty rows."
+    return replace(table, columns=columns, lines=lines.gather(order), notes=(*table.notes, note))
 
 
 def _identify(stored: Stored, table: FileTable, renamed: dict[str, str]) -> list[Column]:

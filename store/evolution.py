@@ -76,7 +76,7 @@ def describe_change(change: StructureChange) -> str:
 
 
 def likely_renames(
-    stored: Stored, rows: pl.DataFrame, new: Structure, absent: Sequence[Column]
+    stored: Stored, rows: pl.DataFrame, new: Structure, absent: Sequence[Column], *, replacing: bool
 ) -> dict[str, str]:
     """From the names of new columns to those of absent ones that held mostly the same values."""
     known = stored.structure.by_id
@@ -92,7 +92,7 @@ def likely_renames(
     was = _text(old, [column.id for column in absent])
     now = _text(rows.head(_SAMPLE), [column.id for column in arrivals])
     scored = [
-        (_agreement(now[arrival.id], was[gone.id], paired=paired), arrival.name, gone.name)
+        (_agreement(now[arrival.id], was[gone.id], paired, replacing), arrival.name, gone.name)
         for arrival, gone in product(arrivals, absent)
     ]
     renames: dict[str, str] = {}
@@ -110,9 +110,14 @@ def _text(rows: pl.DataFrame, ids: Sequence[str]) -> pl.DataFrame:
     return pl.DataFrame([as_text(rows[id_]).alias(id_) for id_ in ids])
 
 
-def _agreement(now: pl.Series, was: pl.Series, *, paired: bool) -> float:
+def _agreement(now: pl.Series, was: pl.Series, paired: bool, replacing: bool) -> float:
     """The share of values that are equal: row by row where a key pairs them, else as sets."""
     if paired:
+        usual = was.drop_nulls().mode().first()
+        if not replacing and usual is not None and (was == usual).sum() > max(1, was.count() / 2):
+            # The old column may only be left out, and any two that are mostly 0 agree mostly.
+            telling = now.ne_missing(usual) | was.ne_missing(usual)
+            now, was = now.filter(telling), was.filter(telling)
         filled = (now.is_not_null() | was.is_not_null()).sum()
         return int((now == was).sum()) / int(filled) if filled else 0.0
     distinct = now.drop_nulls().unique()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 
 import numpy as np
 import polars as pl
@@ -50,8 +51,8 @@ class Stored:
     def open(cls, files: Files, state: State, dataset: str, version: int | None = None) -> Stored:
         """The version in force, or a numbered one, where 0 is the empty start."""
         count = state.count(DataVersion, dataset)
-        if version is not None and not 0 <= version <= count:
-            raise NotFoundError(f"There is no data version {version}: the newest is {count}.")
+        if version is not None and not (isinstance(version, Integral) and 0 <= version <= count):
+            raise NotFoundError(f"There is no data version {version!r}: the newest is {count}.")
         record = state.version(DataVersion, dataset, count if version is None else version)
         return cls(files, state, dataset, record)
 

@@ -156,7 +156,13 @@ class Delivery:
             return load.change.write(origin, decision, load.corrected_encoding)
 
         widened = (describe_change(ask) for ask in load.asks if ask.kind == "widened")
-        notes = [*load.notes, *(f"The {text}." for text in widened), *filter(None, [load.warning])]
+        renamed = (ask for ask in load.asks if ask.kind == "renamed")
+        notes = [
+            *load.notes,
+            *(f"The {text}." for text in widened),
+            *(f"The column {ask.before!r} is renamed to {ask.after!r}." for ask in renamed),
+            *filter(None, [load.warning]),
+        ]
         return Landing(scope, load.change, "load", write, notes, decided)
 
     def _proposal(self, load: Load) -> Proposal:

@@ -29,7 +29,13 @@ Options = ReadOptions | Mapping[str, Any] | None
 
 
 def incoming(file: File) -> Incoming:
-    return file if isinstance(file, Incoming) else open_file(Path(file))
+    if isinstance(file, Incoming):
+        return file
+    if not isinstance(file, str | PathLike):
+        raise HeadwaterError(
+            f"Cannot load a {type(file).__name__}. Give a file's path, or Incoming(name, content)."
+        )
+    return open_file(Path(file))
 
 
 def key_names(key: Sequence[str] | None) -> tuple[str, ...] | None:

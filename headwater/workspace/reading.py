@@ -105,6 +105,8 @@ class Reading(Calls):
         scope = self._door.scope()
         item = scope.find(dataset, "dataset")
         stored = scope.stored(item.item)
+        if not isinstance(key, Mapping):
+            raise HeadwaterError("Give the key with its column's name, such as {'id': 7}.")
         wanted = read_key(stored.structure, key)
         versions = row_versions(scope, row_events(stored, wanted, limit))
         earlier = stored.version - len(versions)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import datetime
 import re
+from dataclasses import replace
 
 import polars as pl
 
-from store.reading.cells import Reading, all_match, sample, without
+from store.reading.cells import Reading, all_match, is_null_word, sample, without
 from store.structure import ColumnType, DateOrder, Spelling
 
 # English, German, French, Spanish, Italian, Dutch and Portuguese.
@@ -48,6 +49,7 @@ LOOKS_DATED = re.compile(
 )
 LOOKS_TIMED = re.compile(f"^{_CLOCK}$", re.IGNORECASE)
 
+_DAY_THEN_CLOCK = re.compile(rf"\S+ {_CLOCK}$", re.IGNORECASE)
 _ISO_DATE = r"^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
 _ISO_CLOCK = r"[0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]{1,6})?"
 _DATE = ColumnType(name="date")
@@ -86,6 +88,10 @@ def read_dates(
         if all_match(text, first, pattern):
             values = text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
             return Reading(*_fit(values, type_, target))
+    if all(map(_DAY_THEN_CLOCK.match, first)) and (
+        reading := _read_in_halves(text, target, order, insist)
+    ):
+        return reading
 
     distinct = text.drop_nulls().unique()
     spelled = distinct.str.to_lowercase()
@@ -111,6 +117,24 @@ def read_dates(
         if is_shown
         else "",
     )
+
+
+def _read_in_halves(
+    text: pl.Series, target: ColumnType | None, order: DateOrder | None, insist: bool
+) -> Reading | None:
+    """Timestamps seldom repeat, but their days and clocks do. None unless every value fits."""
+    day, clock = text.str.splitn(" ", 2).struct.unnest()
+    if not clock.count():
+        return None
+    days = read_dates(day, target and _DATE, order, insist)
+    if days.type != _DATE:
+        return None
+    micros = read_times(clock).values.cast(pl.Int64) // 1000
+    values = (days.values.cast(_LOCAL.dtype).cast(pl.Int64) + micros).cast(_LOCAL.dtype)
+    if not is_null_word(text.filter(values.is_null())).all():
+        return None
+    values, type_ = _fit(values.alias(text.name), _LOCAL, target)
+    return replace(days, values=values, type=type_)
 
 
 def _days(parts: pl.DataFrame, any_century: bool) -> pl.DataFrame:

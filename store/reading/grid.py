@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -41,6 +42,8 @@ class Grid:
     faults: list[Fault] = field(default_factory=list)
     # Lines with fewer cells than the header has names.
     short: pl.Series | None = None
+    # Lines below the header that were skipped for holding nothing.
+    blank_lines: Sequence[int] = ()
     # False where a look at the whole file has shown the work to be needless.
     may_need_trimming: bool = True
     may_need_normalising: bool = True

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -82,3 +82,5 @@ class FileTable:
     notes: tuple[str, ...]
     # False where no cell can begin with the apostrophe that an export puts before a formula.
     may_have_escapes: bool = True
+    # Lines below the header that were skipped for holding nothing.
+    blank_lines: Sequence[int] = ()

@@ -21,7 +21,11 @@ _CURRENCY = (
 _UNIT_BEFORE = rf"(?:{_CURRENCY}\s+|(?:US|CA|AU|NZ|HK|MX|[ACRS])?\$|[¢-¥₠-₿฿￥])"
 _DIGITS = rf"[.,]?[0-9](?:[0-9.,{_GAPS}]*[0-9])?{_EXPONENT}?"
 _DRESSED = rf"^[-+(]?\s*{_UNIT_BEFORE}?[-+(]?\s*{_DIGITS}\s*[-)]?\s*(?:{_CURRENCY}|%)?\s*[-)]?$"
-LOOKS_NUMERIC = re.compile(_DRESSED.replace("[-+(]", "[-−–－+(]").replace("0-9", "0-9０-９．，"))
+# How a spreadsheet's accounting format shows nought. A dash with no currency could mean anything.
+_NOUGHT = rf"^(?:{_CURRENCY}\s*-|-\s*{_CURRENCY})$"
+LOOKS_NUMERIC = re.compile(
+    _DRESSED.replace("[-+(]", "[-−–－+(]").replace("0-9", "0-9０-９．，") + f"|{_NOUGHT}"
+)
 _TYPOGRAPHIC = dict(zip("−–－０１２３４５６７８９．，", "---0123456789.,", strict=True))
 # 1.234 and 1,234: a thousand and more, or a little over one.
 EITHER_WAY = r"^-?[1-9][0-9]{0,2}[.,][0-9]{3}$"
@@ -124,6 +128,8 @@ def _undress(text: pl.Series, bare: pl.Series, inferring: bool) -> tuple[pl.Seri
     dressed = text.filter(~bare)
     if dressed.str.contains("[−–－０-９．，]").any():
         dressed = dressed.str.replace_many(_TYPOGRAPHIC)
+    if (nought := dressed.str.contains(_NOUGHT)).any():
+        dressed = dressed.str.replace(r"\s*-\s*", " 0 ").str.strip_chars().zip_with(nought, dressed)
     dressed = without(dressed, ~dressed.str.contains(_DRESSED))
     if dressed.null_count() == len(dressed):
         return text, None

@@ -33,6 +33,12 @@ _COLUMN_NAME = re.compile(
     re.IGNORECASE,
 )
 _RULE = re.compile(r"[-=]{3,}|:-+:?|-+:")
+_WIDE_RULE = r"^[-=+]{5,}$"
+_BALANCE = re.compile(
+    r"(?:(?:opening|closing|beginning|ending|starting|final|previous|new|alter|neuer) )?"
+    r"(?:balance|kontostand|(?:anfangs|end|schluss|begin|eind)?saldo|solde)\b.*",
+    re.IGNORECASE,
+)
 _FOOTER = re.compile(
     r"\(?[0-9,]+ (?:rows?|records?)\b.*|# .*|\W*end of (?:report|file|data|export)\b.*"
     r"|(?:sources?|notes?|quelle|rows|records|row count|record count) ?:.*|page [0-9]+ of [0-9]+"
@@ -56,11 +62,13 @@ def keep_data(grid: Grid, as_text: Collection[int], held: Held) -> None:
     if all(column.has_nulls() for column in grid.cells.get_columns()):
         blank = grid.cells.select(pl.all_horizontal(pl.all().is_null())).to_series()
         blank_lines = grid.lines.filter(blank)
+    grid.blank_lines = blank_lines.to_list()
     _drop(grid, blank_lines, "blank row")
-    _drop(grid, _repeated_headers(grid), "repeated header line")
-    _drop(grid, _rules(grid), "ruled line")
+    _drop(grid, _not_held(grid, _repeated_headers(grid), held), "repeated header line")
+    _drop(grid, _not_held(grid, _rules(grid), held), "ruled line")
     if not grid.partial:
-        _drop(grid, _footer(grid, blank_lines), "footer line")
+        _drop(grid, _not_held(grid, _footer(grid, blank_lines), held), "footer line")
+    _drop(grid, _balances(grid, as_text), "balance line")
     _drop(grid, _units(grid, as_text), "units row")
     _drop(grid, find_totals(grid, as_text, held), "totals row")
 
@@ -82,6 +90,16 @@ def _drop(grid: Grid, lines: pl.Series | list[int], what: str) -> None:
         kept = ~grid.lines.is_in(pl.Series(lines, dtype=pl.Int64).implode())
         grid.cells, grid.lines = grid.cells.filter(kept), grid.lines.filter(kept)
         grid.notes.append(f"Skipped {counted(len(lines), what)} ({on_lines(lines)}).")
+
+
+def _not_held(grid: Grid, lines: list[int], held: Held) -> list[int]:
+    """A row that the dataset already has, cell for cell, is data: its export has come back."""
+    if not lines:
+        return lines
+    rows = grid.cells.filter(grid.lines.is_in(lines)).iter_rows()
+    filled = [frozenset(filter(None, row)) for row in rows]
+    stored = held(list(frozenset().union(*filled)))
+    return [line for line, cells in zip(lines, filled, strict=True) if cells not in stored]
 
 
 def _repeated_headers(grid: Grid) -> list[int]:
@@ -132,12 +150,32 @@ def _repeated_titles(grid: Grid, headers: list[int]) -> list[int]:
 
 
 def _rules(grid: Grid) -> list[int]:
-    """The dashes that Markdown and SQL shells draw under a header."""
+    """The dashes that Markdown and SQL shells draw under a header, or a printed list around it."""
     if grid.cells.is_empty():
         return []
     cells = [cell for cell in grid.cells.row(0) if cell]
     ruled = len(cells) >= len(grid.header.filled) and all(map(_RULE.fullmatch, cells))
-    return [grid.lines[0]] if ruled else []
+    found = {grid.lines[0]} if ruled else set()
+    drawn = [*(title.filled for title in grid.titles[-1:]), cells]
+    if len(grid.header.filled) > 1 and any(
+        len(row) == 1 and re.match(_WIDE_RULE, row[0]) for row in drawn
+    ):
+        alone = pl.sum_horizontal(pl.all().is_not_null()) == 1
+        rules = grid.cells.select(alone & pl.coalesce(pl.all()).str.contains(_WIDE_RULE))
+        found.update(grid.lines.filter(rules.to_series()))
+    return sorted(found)
+
+
+def _balances(grid: Grid, as_text: Collection[int]) -> list[int]:
+    """A statement's opening and closing balance, named where every other row has its date."""
+    if grid.cells.width < 2 or 0 in as_text:
+        return []
+    lead = grid.cells.to_series(0)
+    ends = {n for n in (0, 1, len(lead) - 2, len(lead) - 1) if 0 <= n < len(lead)}
+    found = sorted(n for n in ends if _BALANCE.fullmatch(lead[n] or ""))
+    if not found or {kind_of(v) for v in sample(lead.clone().scatter(found, None))} != {"date"}:
+        return []
+    return grid.lines.gather(found).to_list()
 
 
 def _footer(grid: Grid, blank_lines: pl.Series) -> list[int]:
@@ -157,11 +195,18 @@ def _footer(grid: Grid, blank_lines: pl.Series) -> list[int]:
     above = grid.cells.to_series(0).head(grid.cells.height - len(remarks))
     first = sample(above) if remarks else []
     longest = max((len(value.split()) for value in first), default=None)
+    apart, wordy = None, False
     for n, (line, remark) in enumerate(remarks):
+        if line - 1 in blank_lines:
+            apart, wordy = n, False
         # Alone it could be a short row. Set apart, and a sentence under ids, it is none.
-        wordy = longest is not None and len(remark.split()) > longest + 1
-        if _FOOTER.fullmatch(remark) or (wordy and line - 1 in blank_lines):
+        wordy |= longest is not None and len(remark.split()) > longest + 1
+        if wordy and n == apart:
             return [line for line, _ in remarks[n:]]
+        if _FOOTER.fullmatch(remark):
+            # So is the paragraph that it closes, such as a report's name and small print.
+            start = apart if apart is not None and wordy and n > apart + 1 else n
+            return [line for line, _ in remarks[start:]]
     return []
 
 

@@ -156,6 +156,7 @@ def _from_grid(grid: Grid, wishes: _Wishes, held: Held) -> FileTable:
         grid.layout,
         (*notes, *_trimmed(trimmed), *typing_notes),
         grid.may_have_escapes,
+        grid.blank_lines,
     )
 
 

@@ -82,6 +82,10 @@ def find_totals(grid: Grid, as_text: Collection[int], held: Held) -> list[int]:
         | (last & exact & bare & (gaps > 1) & (small == 0))
     )
     sure |= last & bare & (no_chance | (all_add_up & (gaps > 1) & (rows_summed > 1)))
+    # Nor is it chance where row after row with such a label is the sum of those before it.
+    subtotals = labelled & all_add_up & wordless
+    if subtotals.sum() > max(1, labelled.sum() / 2):
+        sure |= subtotals
     lines = grid.lines.gather(suspects)
     doubtful = ~sure & exact & last & bare & (small == 0)
     if doubtful.any():

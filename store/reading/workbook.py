@@ -14,10 +14,11 @@ import fastexcel
 import polars as pl
 
 from store.errors import FileError
-from store.reading.cells import SPACES
+from store.reading.cells import SPACES, without
 from store.reading.grid import Fault, Grid, Record, no_table
 from store.reading.header import SEARCHED, find_header
 from store.reading.model import Layout, ReadOptions
+from store.reading.numbers import read_numbers
 from store.reading.problems import check_shape, check_size, problems
 from store.reading.sheet_xml import describe_cells, filled_sheets
 from store.structure import fold
@@ -167,13 +168,20 @@ def read_sheet(
         _in_full(column, fold(cell) in floats).alias(f"column_{n}")
         for n, (column, cell) in enumerate(zip(columns, header.cells, strict=True), 1)
     )
+    native = {n for n, column in enumerate(columns) if _has_fractions(column)}
+    for n in sorted(native):
+        text, is_number = cells.to_series(n), columns[n].numbers.is_not_null()
+        if _has_decimal_commas(without(text, is_number).slice(header.line), options):
+            respelled = text.str.replace(".", ",", literal=True)
+            cells = cells.with_columns(respelled.zip_with(is_number, text))
+            native.remove(n)
     grid = Grid(
         header,
         [record for record in records[: header.line - 1] if record.filled],
         cells.slice(header.line),
         pl.int_range(header.line + 1, cells.height + 1, eager=True),
         Layout(format="excel", sheet=name, header_line=header.line),
-        native=frozenset(n for n, column in enumerate(columns) if _has_fractions(column)),
+        native=frozenset(native),
     )
     if unsaved is None:
         grid.notes.append(
@@ -193,6 +201,15 @@ def read_sheet(
 
 def _has_fractions(column: _Column) -> bool:
     return (column.numbers != column.numbers.floor()).any()
+
+
+def _has_decimal_commas(typed: pl.Series, options: ReadOptions) -> bool:
+    """Whether numbers were typed as text like 1.234,50. True numbers are then spelled alike."""
+    typed = typed.drop_nulls().str.strip_chars(SPACES)
+    if typed.is_empty():
+        return False
+    reading = read_numbers(typed, None, None)
+    return (options.decimal_mark if reading.left_open else reading.shown.decimal_mark) == ","
 
 
 def rows_of(content: bytes, sheet: str | None, first: int, last: int) -> pl.DataFrame:

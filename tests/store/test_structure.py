@@ -211,3 +211,22 @@ def test_a_key_that_becomes_text_never_merges_two_spellings(ws, load, people):
         "t", "id,name,room\n1.0,Dev,1\n007,Eve,2\n2,Ben,27\n", mode="upsert", accept_structure=True
     )
     assert sorted(ws.query("SELECT id FROM t").frame["id"]) == ["007", "1", "1.0", "2", "3"]
+
+
+@pytest.mark.parametrize("last_paid", [0, 5])
+def test_columns_that_agree_only_on_their_zeros_are_no_rename(ws, load, last_paid):
+    zeros = "".join(f"{n},0\n" for n in range(9))
+    load("t", f"id,paid\n{zeros}9,{last_paid}\n", key=["id"])
+
+    load("t", f"id,refund\n{zeros}9,0\n", mode="upsert", accept_structure=True)
+
+    assert ws.query("SELECT paid, refund FROM t WHERE id = 9").frame.rows() == [(last_paid, 0)]
+
+
+def test_a_column_of_mostly_zeros_is_renamed_where_the_rest_agrees(load):
+    rows = "1,0\n2,0\n3,0\n4,5\n"
+    load("t", f"id,paid\n{rows}", key=["id"])
+
+    result = load("t", f"id,settled\n{rows}", mode="upsert", accept_structure=True)
+
+    assert result.notes == ["The column 'paid' is renamed to 'settled'."]

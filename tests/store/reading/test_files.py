@@ -223,3 +223,18 @@ def test_real_files_give_the_columns_and_rows_of_their_manifest(shared_data, his
             assert (list(cells(table)), len(table.lines)) == (version["columns"], version["rows"])
             assert all(column.misfits is None for column in table.columns)
             known = structure_of(table)
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "expected"),
+    [
+        ([1.234, "1.234,50", 7], {}, ["1.234", "1234.500", "7.000"]),
+        ([1.5, 2.25, "12,5"], {}, ["1.50", "2.25", "12.50"]),
+        ([1.234, "1.234"], {"decimal_mark": ","}, ["1.234", "1234.000"]),
+        ([1.234, "1,234.50", "n/a"], {}, ["1.234", "1234.500", None]),
+    ],
+)
+def test_numbers_typed_as_text_never_change_a_sheets_true_numbers(values, options, expected):
+    content = workbook(Data=[["name", "v"], *(["x", value] for value in values)])
+
+    assert cells(read(content, **options))["v"] == expected
