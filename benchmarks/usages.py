@@ -19,15 +19,24 @@ GROUPINGS = ["region", "status", "month", "quarter"]
 CATALOG_ITEMS = 5_000
 
 
-def figures(folder: Path) -> Iterator[tuple[str, float]]:
-    file = folder / "orders.parquet"
+def fill(ws: Workspace, file: Path) -> None:
+    """A million orders, which are also left in `file`, under a report of twelve charts."""
     orders(np.random.default_rng(2), 0, 1_000_000).write_parquet(file)
-    ws = Workspace.open(folder / "workspace")
     ws.load("orders", file, key=[KEY])
     for name, expression in METRICS.items():
         metric = {"dataset": "orders", "expression": expression, "date": "order_date"}
         ws.define({"kind": "metric", "name": name, **metric}, approve=True)
+    cells = []
+    for metric, by in product(METRICS, GROUPINGS):
+        name = f"{metric}_by_{by}"
+        ws.define({"kind": "view", "name": name, "metrics": [metric], "by": [by], "chart": "bar"})
+        cells.append({"view": name})
+    ws.define({"kind": "report", "name": "twelve", "cells": cells})
 
+
+def figures(folder: Path) -> Iterator[tuple[str, float]]:
+    ws, file = Workspace.open(folder / "workspace"), folder / "orders.parquet"
+    fill(ws, file)
     # Another filter each time, so that no answer comes from the cache.
     plain, filters = duckdb.connect(), (f"customer_id > {n}" for n in count())
     sql = f"SELECT region, sum(amount) FROM '{file}' WHERE {{}} GROUP BY 1 ORDER BY 1"
@@ -37,12 +46,6 @@ def figures(folder: Path) -> Iterator[tuple[str, float]]:
         typical(lambda: plain.sql(sql.format(next(filters))).fetchall()),
     )
 
-    cells = []
-    for metric, by in product(METRICS, GROUPINGS):
-        name = f"{metric}_by_{by}"
-        ws.define({"kind": "view", "name": name, "metrics": [metric], "by": [by], "chart": "bar"})
-        cells.append({"view": name})
-    ws.define({"kind": "report", "name": "twelve", "cells": cells})
     yield "a report of 12 charts", timed(ws.reports.render, "twelve")
     yield "the same again", typical(lambda: ws.reports.render("twelve"))
 

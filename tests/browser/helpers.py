@@ -3,13 +3,15 @@
 `within` is the key of a graph or table, for pages that show more than one.
 """
 
-_IDLE = """() => {
+REST_SECONDS = 0.4
+
+_IDLE = """(rest) => {
     const app = document.querySelector('[data-testid="stApp"]');
     const busy = app?.dataset.testScriptState !== "notRunning"
         || app.dataset.testConnectionState !== "CONNECTED"
         || document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]');
     if (busy || window.idleSince === undefined) window.idleSince = performance.now();
-    return performance.now() - window.idleSince > 400;
+    return performance.now() - window.idleSince > rest * 1000;
 }"""
 
 _LOCATE = """(root, want) => {
@@ -46,7 +48,7 @@ _ROW_HEIGHT = 35
 def wait_until_idle(page):
     """Waits until Streamlit has been at rest for a moment."""
     page.evaluate("delete window.idleSince")
-    page.wait_for_function(_IDLE)
+    page.wait_for_function(_IDLE, arg=REST_SECONDS)
 
 
 def visit(page, url):
