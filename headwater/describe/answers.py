@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from headwater.describe.data import read_of
-from headwater.describe.items import behind_reason, ref, standing_of
+from headwater.describe.items import Standing, behind_reason, ref, standing_of
 from headwater.results.base import Read
 from headwater.results.metrics import (
     FieldInfo,
@@ -19,6 +19,8 @@ from headwater.results.metrics import (
 from headwater.results.usages import ViewResult
 from lineage.approving import approval_of, retirement_of
 from lineage.bound import VALUE, Phrase, Term, ViewBody
+from lineage.builds import own_lag
+from lineage.links import BUILT, reach
 from lineage.metrics import Formula, Question, Viewpoint, answer, expanded
 from lineage.metrics.answering import execute
 from lineage.metrics.compiling import compile_values
@@ -56,6 +58,13 @@ def cautions(scope: Scope, metrics: Iterable[Formula]) -> list[str]:
         elif not approval_of(scope, *each.key):
             notes.append(f"{name} is a draft, which nobody has approved.")
     return notes
+
+
+def _out_of_date(scope: Scope, read: Iterable[Stored]) -> list[str]:
+    """A sentence for each dataset read whose rows no longer follow from its inputs."""
+    above = {s.dataset: reach(scope.links.upstream, [s.dataset], BUILT) for s in read}
+    behind = [id_ for id_, ups in above.items() if any(own_lag(scope, up) for up in ups)]
+    return [f"{scope.name(i)} is out of date. {Standing(scope).problem(i)}" for i in behind]
 
 
 def sentence(scope: Scope, metric: Formula) -> str:
@@ -107,7 +116,7 @@ def metric_result(viewpoint: Viewpoint, question: Question) -> MetricResult:
         read=reads(scope, found.read),
         metric_version=metric.version,
         draft=any(not approval_of(scope, *each.key) for each in expanded(scope, [metric])),
-        notes=cautions(scope, [metric]),
+        notes=[*cautions(scope, [metric]), *_out_of_date(viewpoint.data, found.read)],
         metric=metric_info(scope, metric),
         snapshot=viewpoint.data.state.number,
     )
@@ -123,7 +132,7 @@ def metrics_result(viewpoint: Viewpoint, question: Question) -> MetricsResult:
         by=by,
         metrics=metrics,
         read=reads(scope, found.read),
-        notes=cautions(scope, question.metrics),
+        notes=[*cautions(scope, question.metrics), *_out_of_date(viewpoint.data, found.read)],
         snapshot=scope.state.number,
     )
 

@@ -99,3 +99,15 @@ def test_a_deleted_metric_keeps_its_name_in_sentences(ws, define):
     ws.delete("units")
     assert ws.lineage("twice").sentence == "Calculated as units times 2."
     assert "reads no dataset." in ws.lineage("close").summary
+
+
+def test_a_number_says_when_a_failed_build_has_left_it_out_of_date(ws, define, load):
+    define("dataset", "small", sql="SELECT qty::TINYINT AS qty FROM lines")
+    define("metric", "few", dataset="small", expression="sum(qty)")
+    define("view", "kpi", metrics=["few"])
+    before = ws.snapshot()
+    load("lines", "id,qty\n1,500\n", mode="upsert")
+    (note,) = ws.metric("few").notes
+    assert note.startswith("small is out of date. Its build failed")
+    assert ws.views.answer("kpi").notes == [note]
+    assert ws.metric("few", at=before).notes == []
