@@ -99,7 +99,7 @@ def plan_load(stored: Stored, file: Incoming, request: LoadRequest) -> Load:
         notes += _hold_append_to_key(change)
     elif mode == "append" and not request.allow_repeat:
         _refuse_repeat(change, sent)
-    if request.mode is None and change.removed * 2 > stored.row_count:
+    if request.mode is None and _wipes(change):
         raise FileError(
             f"Replacing would remove {change.removed:,} of the {stored.row_count:,} rows. "
             "If that is meant, ask for the mode replace by name (--mode replace); "
@@ -151,6 +151,18 @@ def _asks(arrival: Arrival, change: Change, mode: LoadMode) -> tuple[StructureCh
         for column in (arrival.absent if mode == "append" else ())
     )
     return (*change.structure_changes, *missing)
+
+
+def _wipes(change: Change) -> bool:
+    """Whether over half the rows go. With no key, one that only gains columns has not gone."""
+    stored, structure = change.stored, change.structure
+    if change.removed * 2 <= stored.row_count:
+        return False
+    shared = tuple(c for c in structure.columns if c.id in stored.structure.by_id)
+    if structure.key or len(shared) in (0, len(structure.columns)):
+        return True
+    narrow = change_of(stored, Structure(columns=shared), change.rows, "replace")
+    return narrow.removed * 2 > stored.row_count
 
 
 def _hold_append_to_key(change: Change) -> list[str]:

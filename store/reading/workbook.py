@@ -14,7 +14,7 @@ import fastexcel
 import polars as pl
 
 from store.errors import FileError
-from store.reading.cells import SPACES, without
+from store.reading.cells import SPACES, is_null_word, without
 from store.reading.grid import Fault, Grid, Record, no_table
 from store.reading.header import SEARCHED, find_header
 from store.reading.model import Layout, ReadOptions
@@ -209,6 +209,8 @@ def _has_decimal_commas(typed: pl.Series, options: ReadOptions) -> bool:
     if typed.is_empty():
         return False
     reading = read_numbers(typed, None, None)
+    if not is_null_word(typed.filter(reading.values.is_null())).all():
+        return False
     return (options.decimal_mark if reading.left_open else reading.shown.decimal_mark) == ","
 
 

@@ -230,3 +230,16 @@ def test_a_column_of_mostly_zeros_is_renamed_where_the_rest_agrees(load):
     result = load("t", f"id,settled\n{rows}", mode="upsert", accept_structure=True)
 
     assert result.notes == ["The column 'paid' is renamed to 'settled'."]
+
+
+def test_a_new_column_in_a_dataset_with_no_key_is_not_taken_for_a_wipe(ws, load):
+    load("t", "item,qty\nDesk,2\nLamp,5\n")
+    with pytest.raises(FileError, match="would remove 2 of the 2 rows"):
+        load("t", "item,room,qty\nSofa,A,1\n", accept_structure=True)
+    wider = "item,room,qty\nDesk,A,2\nLamp,B,5\n"
+    with pytest.raises(FileError, match="new column 'room'"):
+        load("t", wider)
+
+    load("t", wider, accept_structure=True)
+
+    assert ws.query("FROM t ORDER BY item").frame.rows() == [("Desk", "A", 2), ("Lamp", "B", 5)]
