@@ -14,7 +14,7 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks import lineage, usages
 from benchmarks.timing import print_table, timed
 from headwater import Incoming, Workspace
-from tests.browser.helpers import REST_SECONDS, click_cell, graph, visit, wait_until_idle
+from tests.browser.helpers import REST_SECONDS, graph, visit, wait_until_idle
 from tests.browser.servers import running_app
 
 Figure = tuple[str, float, float]
@@ -48,6 +48,12 @@ def million_rows(page: Page, folder: Path) -> Iterator[Figure]:
         page.keyboard.press("Enter")
         wait_until_idle(page)
 
+    def open_row() -> None:
+        table = page.get_by_test_id("stDataFrame").first.bounding_box()
+        page.mouse.click(table["x"] + 50, table["y"] + 150, delay=30)
+        wait_until_idle(page)
+        assert "/row?" in page.url
+
     with running_app(folder / "orders") as url:
         dataset = f"{url}/dataset?name=orders"
         yield "1M rows: open the dataset", *clicked(page, url, on(page, "link", "orders"))
@@ -57,7 +63,7 @@ def million_rows(page: Page, folder: Path) -> Iterator[Figure]:
             yield f"1M rows: {tab} tab", *clicked(page, dataset, on(page, "tab", tab))
         yield (
             "1M rows: open a row",
-            *clicked(page, dataset, lambda: click_cell(page, 3, within="rows")),
+            *clicked(page, dataset, open_row),
         )
         yield "1M rows: report of 12 charts", *clicked(page, url, on(page, "link", "twelve"))
 

@@ -57,44 +57,32 @@ class Load:
 
 def plan_load(stored: Stored, file: Incoming, request: LoadRequest) -> Load:
     mode = request.mode or "replace"
+    arrival = arrive(
+        stored,
+        file,
+        request.options,
+        request.key,
+        replacing=mode == "replace",
+        guess_renames=request.guess_renames,
+    )
     with ThreadPoolExecutor(1) as pool:
+        # Reading keeps every core busy, where matching leaves one idle for the hash.
         digest = pool.submit(sha256, file.content)
-        arrival = arrive(
-            stored,
-            file,
-            request.options,
-            request.key,
-            replacing=mode == "replace",
-            guess_renames=request.guess_renames,
-        )
-    rows, structure, notes = arrival.rows, arrival.structure, list(arrival.table.notes)
+        change = _change_from(stored, arrival, mode)
+        warning = _unusual(change)
+    structure, notes = arrival.structure, list(arrival.table.notes)
+    repeats = arrival.rows.height - change.rows.height
     sent = LoadedFile(
         name=file.name,
         size=len(file.content),
         sha256=digest.result(),
-        rows=rows.height,
+        rows=arrival.rows.height,
         layout=arrival.table.layout,
+        repeats=repeats,
+        collapsed=lines_of_repeats(arrival.rows, structure.key) if repeats else {},
     )
-    if not rows.height and (mode == "replace" or stored.record is None):
-        raise FileError(
-            "The file has a header but no rows, so it would leave the dataset empty. "
-            "Check that it was exported in full."
-        )
-    if mode == "upsert" and not structure.key:
-        raise FileError(
-            "An upsert matches rows by their key, and this dataset has none. "
-            "Declare a key, or append or replace instead.",
-            option="key",
-        )
-    if structure.key:
-        rows = collapse_repeats(rows, structure, [id_ for id_ in structure.ids if id_ in rows])
-        if collapsed := sent.rows - rows.height:
-            lines = lines_of_repeats(arrival.rows, structure.key)
-            sent = sent.model_copy(update={"repeats": collapsed, "collapsed": lines})
-            notes.append(
-                f"{collapsed:,} row(s) identical to an earlier row were collapsed into it."
-            )
-    change = change_of(stored, structure, rows, mode)
+    if repeats:
+        notes.append(f"{repeats:,} row(s) identical to an earlier row were collapsed into it.")
     if mode == "append" and structure.key:
         notes += _hold_append_to_key(change)
     elif mode == "append" and not request.allow_repeat:
@@ -115,9 +103,27 @@ def plan_load(stored: Stored, file: Incoming, request: LoadRequest) -> Load:
         asks=_asks(arrival, change, mode),
         misfits=pl.concat(misfits) if misfits else None,
         notes=tuple(notes),
-        warning=_unusual(change),
+        warning=warning,
         corrected_encoding=None if (encoding or "").lower().startswith("utf") else encoding,
     )
+
+
+def _change_from(stored: Stored, arrival: Arrival, mode: LoadMode) -> Change:
+    rows, structure = arrival.rows, arrival.structure
+    if not rows.height and (mode == "replace" or stored.record is None):
+        raise FileError(
+            "The file has a header but no rows, so it would leave the dataset empty. "
+            "Check that it was exported in full."
+        )
+    if mode == "upsert" and not structure.key:
+        raise FileError(
+            "An upsert matches rows by their key, and this dataset has none. "
+            "Declare a key, or append or replace instead.",
+            option="key",
+        )
+    if structure.key:
+        rows = collapse_repeats(rows, structure, [id_ for id_ in structure.ids if id_ in rows])
+    return change_of(stored, structure, rows, mode)
 
 
 def change_of(stored: Stored, structure: Structure, rows: pl.DataFrame, mode: LoadMode) -> Change:

@@ -111,7 +111,7 @@ class Stored:
         found: dict[int, int] = {}
         for part in self.parts:
             ended, by = part.endings()
-            hits = np.isin(ended, positions, kind="sort")
+            hits = np.flatnonzero(np.isin(ended, positions, kind="sort"))
             found |= zip(ended[hits].tolist(), by[hits].tolist(), strict=True)
         return found
 

@@ -80,6 +80,8 @@ class Spelling(Frozen):
 
     date_order: DateOrder | None = None
     decimal_mark: DecimalMark | None = None
+    # The currency or the percent sign that was taken off its numbers.
+    unit: str | None = None
 
 
 class Column(Frozen):

@@ -19,7 +19,7 @@ from store.reading.cells import (
 )
 from store.reading.dates import LOOKS_DATED, LOOKS_TIMED, read_dates, read_times
 from store.reading.model import FileColumn
-from store.reading.numbers import INTEGER, LOOKS_NUMERIC, read_numbers
+from store.reading.numbers import INTEGER, LOOKS_NUMERIC, read_numbers, same_unit
 from store.reading.problems import counted, examples, problems, quoted
 from store.structure import Column, ColumnType, Spelling, TypeName
 from store.threads import each
@@ -256,6 +256,7 @@ def _conclude(
             return as_typed, []
         return as_typed, [f"Column {name!r} was kept as text, as it holds what is {reason}."]
 
+    _require_same_unit(request, reading)
     notes = [f"In column {name!r}, {reading.note}."] if reading.note else []
     used = Spelling()
     if field := reading.left_open:
@@ -269,6 +270,21 @@ def _conclude(
     used = _merge(reading.shown, used)
     spelling = _merge(request.remembered, used)
     return FileColumn(name, reading.values, reading.type, spelling, read_as=used), notes
+
+
+def _require_same_unit(request: Request, reading: Reading) -> None:
+    """Units are not stored, so amounts in two of them would be added up as if in one."""
+    was, now, name = request.remembered.unit, reading.shown.unit, request.name
+    if was and now and not same_unit(was, now) and not request.wanted:
+        marked = request.text.str.contains(now, literal=True)
+        raise FileError(
+            f"Column {name!r} is in {now}, and its earlier files were in {was}. Convert the values "
+            f"or, if that is meant, state its type (--type {name}=decimal).",
+            problems(
+                request.lines.filter(marked), name, request.text.filter(marked), f"not in {was}"
+            ),
+            "types",
+        )
 
 
 def _points_will_do(request: Request) -> bool:
@@ -300,4 +316,5 @@ def _merge(first: Spelling, second: Spelling) -> Spelling:
     return Spelling(
         date_order=first.date_order or second.date_order,
         decimal_mark=first.decimal_mark or second.decimal_mark,
+        unit=second.unit or first.unit,
     )

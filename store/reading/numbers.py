@@ -17,6 +17,21 @@ _CURRENCY = (
     r"(?:(?:US|CA|AU|NZ|HK|MX|[ACRS])?\$|[¢-¥₠-₿฿￥円元]|zł|Kč|kr\.?|Fr\.|USD|EUR|GBP|CHF|JPY|CNY"
     r"|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|INR|BRL|MXN|ZAR|SGD|HKD|KRW)"
 )
+_WRITTEN_AS = {
+    "$": "USD CAD AUD NZD MXN SGD HKD US$ CA$ AU$ NZ$ HK$ MX$ A$ C$ S$",
+    "US$": "USD",
+    "USD": "US$",
+    "R$": "BRL",
+    "€": "EUR",
+    "£": "GBP",
+    "¥": "JPY CNY ￥ 円 元",
+    "₹": "INR",
+    "₩": "KRW",
+    "kr": "SEK NOK DKK",
+    "Fr": "CHF",
+    "zł": "PLN",
+    "Kč": "CZK",
+}
 # A code needs a space after it: EUR12 may well be a product.
 _UNIT_BEFORE = rf"(?:{_CURRENCY}\s+|(?:US|CA|AU|NZ|HK|MX|[ACRS])?\$|[¢-¥₠-₿฿￥])"
 _DIGITS = rf"[.,]?[0-9](?:[0-9.,{_GAPS}]*[0-9])?{_EXPONENT}?"
@@ -69,7 +84,11 @@ def read_numbers(
 
     for shown, pattern in _PLAIN.items():
         telling = any(shown in value and not re.match(EITHER_WAY, value) for value in first)
-        if telling and not (insist and mark != shown) and all_match(text, first, pattern):
+        if not telling or (insist and mark != shown):
+            continue
+        if shown == "." and (type_ := _uniform_type(text, first, target)):
+            return Reading(text.cast(type_.dtype), type_, Spelling(decimal_mark=shown))
+        if all_match(text, first, pattern):
             plain = text if shown == "." else text.str.replace(",", ".", literal=True)
             return Reading(*_convert(plain, target), Spelling(decimal_mark=shown))
 
@@ -96,11 +115,29 @@ def read_numbers(
     return Reading(
         values,
         type_,
-        Spelling(decimal_mark=chosen if is_shown else None),
+        Spelling(decimal_mark=chosen if is_shown else None, unit=unit),
         "decimal_mark" if is_open else None,
         "percentages were read as fractions (12% is 0.12)" if unit == "%" else note,
         f" in {unit}" if unit else "",
     )
+
+
+def _uniform_type(
+    text: pl.Series, first: list[str], target: ColumnType | None
+) -> ColumnType | None:
+    """The type of amounts that all have the same places, which then need no measuring."""
+    scale = len(first[0].partition(".")[2])
+    type_, more_digits = ColumnType(name="decimal", scale=scale), 16 - _HEADROOM - scale
+    if not scale or more_digits < 0 or target not in (None, type_):
+        return None
+    pattern = rf"^-?(?:0|[1-9][0-9]{{0,{more_digits}}})\.[0-9]{{{scale}}}$"
+    return type_ if all_match(text, first, pattern) else None
+
+
+def same_unit(one: str, other: str) -> bool:
+    """A bare sign, such as $, goes with any currency that is written with it."""
+    one, other = sorted((one.rstrip("."), other.rstrip(".")), key=len)
+    return other == one or other in _WRITTEN_AS.get(one, "").split()
 
 
 def _choose_mark(

@@ -272,3 +272,18 @@ def test_a_file_named_only_by_a_date_is_matched_by_its_columns(ws, load):
     load("t", ORDERS, name="2026-01-31.csv")
     same, other = (Incoming("2026-02-28.csv", text.encode()) for text in (ORDERS, "a,b\n1,2\n"))
     assert [ws.uploads.suggest_dataset(file) for file in (same, other)] == ["t", "data"]
+
+
+def test_a_file_in_another_currency_is_refused_unless_that_is_meant(ws, load):
+    load("t", "id,amount\n1,$10.50\n", key=["id"])
+    load("t", "id,amount\n2,1.25 USD\n3,4.00\n", mode="append")
+    with pytest.raises(FileError, match="in €, and its earlier files were in USD"):
+        load("t", "id,amount\n4,€2.00\n", mode="append")
+    meant = {"types": {"amount": "decimal"}}
+    assert load("t", "id,amount\n4,€2.00\n", mode="append", options=meant).added == 1
+
+
+@pytest.mark.parametrize("late", ["1.125", "01.25", "123456789012345678.25"])
+def test_one_late_amount_unlike_the_others_loses_nothing(ws, load, late):
+    load("t", "id,n\n" + "".join(f"{n},1.25\n" for n in range(500)) + f"500,{late}\n")
+    assert str(ws.query("SELECT n FROM t WHERE id = 500").frame.item()) == late

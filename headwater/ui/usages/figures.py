@@ -10,6 +10,7 @@ import polars as pl
 
 from headwater.numbers import affixes, formatted, group_label, groups_label, heading
 from headwater.results.metrics import MetricInfo, MetricsResult
+from headwater.results.usages import ViewResult
 
 MOST_SERIES = 24
 _MOST_TICKS = 14
@@ -33,6 +34,8 @@ def why_no_chart(answer: MetricsResult, chart: str) -> str | None:
         return "These values are not numbers, so they are shown as a table."
     if chart == "pie" and (values[0] < 0).any():
         return "A pie cannot show a negative value, so this is a table."
+    if chart == "pie" and isinstance(answer, ViewResult) and answer.total > answer.frame.height:
+        return "A pie's shares would leave out the other groups, so this is a table."
     series = {row[1 : len(answer.by)] for row in answer.frame.rows()}
     if len(series) > MOST_SERIES and not _is_cloud(answer, chart):
         return f"A chart would need over {MOST_SERIES} colours, so this is a table."
