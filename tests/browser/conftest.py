@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from headwater import Workspace
+from headwater.demo import fill_demo
 from tests.browser.servers import running_app, running_script
 
 
@@ -53,3 +55,17 @@ def widgets_url(browser):
     """The shell around pages that show the shared widgets on invented data."""
     with running_script(Path(__file__).with_name("widgets_app.py")) as url:
         yield url
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """A demo for each module, served at `url`."""
+    path = tmp_path_factory.mktemp("demo")
+    fill_demo(Workspace.open(path))
+    return path
+
+
+@pytest.fixture(scope="module")
+def url(browser, folder):
+    with running_app(folder) as address:
+        yield address

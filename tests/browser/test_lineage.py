@@ -6,7 +6,6 @@ import pytest
 from playwright.sync_api import expect
 
 from headwater import Workspace
-from headwater.demo import fill_demo
 from tests.browser import helpers
 from tests.browser.helpers import (
     click_cell,
@@ -20,20 +19,6 @@ from tests.browser.helpers import (
     press,
     wait_until_idle,
 )
-from tests.browser.servers import running_app
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    path = tmp_path_factory.mktemp("lineage")
-    fill_demo(Workspace.open(path))
-    return path
-
-
-@pytest.fixture(scope="module")
-def url(browser, folder):
-    with running_app(folder) as address:
-        yield address
 
 
 @pytest.fixture

@@ -3,27 +3,11 @@
 import io
 from urllib.parse import parse_qs, urlsplit
 
-import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 from headwater import Workspace
-from headwater.demo import fill_demo
 from tests.browser.helpers import click_column, click_node, press, visit, wait_until_idle
-from tests.browser.servers import running_app
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    path = tmp_path_factory.mktemp("usages")
-    fill_demo(Workspace.open(path))
-    return path
-
-
-@pytest.fixture(scope="module")
-def url(browser, folder):
-    with running_app(folder) as address:
-        yield address
 
 
 def fill(page, label, text):

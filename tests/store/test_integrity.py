@@ -2,9 +2,9 @@
 
 import shutil
 import sqlite3
-from concurrent.futures import ProcessPoolExecutor
+import subprocess
+import sys
 from contextlib import closing
-from multiprocessing import get_context
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -13,7 +13,16 @@ from sqlalchemy import create_engine
 
 from headwater import HeadwaterError, Workspace
 from store.catalog.schema import metadata
-from tests.store.writers import upsert_rows
+
+WRITER = """
+import sys
+from headwater import Incoming, Workspace
+
+ws = Workspace.open(sys.argv[1])
+for n in range(8):
+    ws.load("t", Incoming("t.csv", f"id,n\\n{sys.argv[2]}-{n},1\\n".encode()), "upsert", ["id"])
+    ws.define({"kind": "dataset", "name": "counted", "sql": "SELECT count(*) AS n FROM t"})
+"""
 
 
 @pytest.fixture
@@ -104,8 +113,8 @@ def test_the_migrations_give_the_schema(folder):
 
 
 def test_processes_that_write_at_once_lose_nothing(tmp_path):
-    with ProcessPoolExecutor(3, mp_context=get_context("spawn")) as pool:
-        list(pool.map(upsert_rows, [tmp_path] * 3, range(3)))
+    writers = [subprocess.Popen([sys.executable, "-c", WRITER, tmp_path, name]) for name in "abc"]
+    assert [writer.wait() for writer in writers] == [0, 0, 0]
 
     ws = Workspace.open(tmp_path)
     assert (ws.lineage("t").data_version, ws.query("FROM counted").frame.item()) == (24, 24)
