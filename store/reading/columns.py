@@ -274,15 +274,23 @@ def _conclude(
 
 def _require_same_unit(request: Request, reading: Reading) -> None:
     """Units are not stored, so amounts in two of them would be added up as if in one."""
-    was, now, name = request.remembered.unit, reading.shown.unit, request.name
-    if was and now and not same_unit(was, now) and not request.wanted:
-        marked = request.text.str.contains(now, literal=True)
+    was, now = request.remembered.unit, reading.shown.unit
+    name, text = request.name, request.text
+    if not was or request.wanted:
+        return
+    if now and not same_unit(was, now):
+        odd, fault = text.str.contains(now, literal=True), f"is in {now}"
+    elif not now and was == "%" and not request.native and reading.type.name == "decimal":
+        # 10 may be 10% or 1,000%. An export is no such case: it has all the column's places.
+        short = ~text.str.contains(f"[.,][0-9]{{{reading.type.scale}}}")
+        odd, fault = short & (reading.values.abs() > 1), "has numbers over 1 with no percent sign"
+    else:
+        return
+    if odd.any():
         raise FileError(
-            f"Column {name!r} is in {now}, and its earlier files were in {was}. Convert the values "
+            f"Column {name!r} {fault}, and its earlier files were in {was}. Convert the values "
             f"or, if that is meant, state its type (--type {name}=decimal).",
-            problems(
-                request.lines.filter(marked), name, request.text.filter(marked), f"not in {was}"
-            ),
+            problems(request.lines.filter(odd), name, text.filter(odd), f"not in {was}"),
             "types",
         )
 

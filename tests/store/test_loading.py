@@ -1,4 +1,5 @@
 import gzip
+import shutil
 import subprocess
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -213,7 +214,10 @@ def test_an_export_loaded_back_is_no_change(ws, tmp_path, extension):
     assert not ws.load("t", path).created
 
 
-def test_a_git_log_becomes_versions_with_inferred_authors(ws, tmp_path):
+def test_a_git_log_becomes_versions_with_inferred_authors(ws, tmp_path, unavailable):
+    if not shutil.which("git"):
+        unavailable("needs git")
+
     def git(*arguments):
         identity = ["-c", "user.name=Committer", "-c", "user.email=c@example.com"]
         subprocess.run(
@@ -287,3 +291,13 @@ def test_a_file_in_another_currency_is_refused_unless_that_is_meant(ws, load):
 def test_one_late_amount_unlike_the_others_loses_nothing(ws, load, late):
     load("t", "id,n\n" + "".join(f"{n},1.25\n" for n in range(500)) + f"500,{late}\n")
     assert str(ws.query("SELECT n FROM t WHERE id = 500").frame.item()) == late
+
+
+def test_a_percentage_that_lost_its_sign_is_refused_and_an_export_is_not(ws, load, tmp_path):
+    load("t", "id,growth\n1,10%\n2,150%\n", key=["id"])
+    with pytest.raises(FileError, match="no percent sign"):
+        load("t", "id,growth\n1,10\n", mode="upsert")
+    assert not load("t", "id,growth\n1,0.1\n", mode="upsert").created
+    for extension in (".csv", ".xlsx"):
+        ws.export("t", tmp_path / f"out{extension}")
+        assert not ws.load("t", tmp_path / f"out{extension}").created
